@@ -1,0 +1,75 @@
+"""Compiled kernels, threads and progress, set up so that none of them can change a result."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import joblib
+import numba
+import scipy.linalg  # noqa: F401  (SciPy's own BLAS must be loaded before its threads are limited)
+from threadpoolctl import ThreadpoolController
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+#: Wraps a stream of finished steps to show progress: (steps, their number, what is being done).
+progress_display: ContextVar[Callable[[Iterable[Any], int, str], Iterable[Any]] | None] = (
+    ContextVar("progress_display", default=None)
+)
+
+
+def kernel(function: Function) -> Function:
+    """Compile with strict IEEE arithmetic, so that vector width and batch size change no bit."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def tracked(steps: Iterable[Item], total: int, task: str) -> Iterable[Item]:
+    """The steps, shown as progress if a display is set."""
+    display = progress_display.get()
+    return steps if display is None else display(steps, total, task)
+
+
+def blocks(total: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `total` items."""
+    size = max(size, 1)
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def even_blocks(total: int, size: int, threads: int) -> list[slice]:
+    """Like `blocks`, but cut so that every thread gets the same share."""
+    rounds = -(-total // (size * threads))
+    return blocks(total, size if total <= size // 4 else -(-total // (rounds * threads)))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _cores() -> int:
+    return int(joblib.cpu_count())
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads for compiled work: like BLAS, every core unless told otherwise."""
+    return _cores() if n_jobs is None else int(joblib.effective_n_jobs(n_jobs))
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], task: str, n_jobs: int | None = None
+) -> Iterator[Result]:
+    """Results in order. BLAS gets one thread an item, since its rounding follows its threads."""
+    threads = min(thread_count(n_jobs), len(items))
+    with _blas().limit(limits=1):
+        if threads <= 1:
+            yield from tracked(map(work, items), len(items), task)
+            return
+        pool = ThreadPoolExecutor(threads)
+        try:
+            yield from tracked(pool.map(work, items), len(items), task)
+        finally:
+            pool.shutdown(cancel_futures=True)

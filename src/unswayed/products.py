@@ -1,0 +1,87 @@
+"""Inner products of rows, and how far floating point can be from the truth."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from unswayed.arrays import Floats, Ints, Matrix
+from unswayed.compute import kernel
+
+# Lengths are padded to cover underflow, and count as infinite where float32 could overflow.
+_LEAST_LENGTH = 1e-15
+_MOST_LENGTH = 1e18
+
+
+def rounding_factor(terms: int, precision: Any) -> float:
+    """Bounds, as a multiple of |x||w|, the gap between any two ways of computing x.w.
+
+    A sum of n products, in any order, errs by at most n*u/(1 - n*u) times the sum of their sizes
+    (Higham 2002, section 3.1). One way is in `precision`, the other in float64; eight more terms
+    pay for casting the inputs, adding an intercept and rounding the bound itself.
+    """
+    error = (terms + 8) * (float(np.finfo(precision).eps) + float(np.finfo(np.float64).eps)) / 2
+    return error / (1 - error) if error < 0.5 else np.inf
+
+
+def safe_lengths(squared: Floats) -> Floats:
+    """Lengths to use with `rounding_factor`, from their squares."""
+    lengths = np.sqrt(squared) + _LEAST_LENGTH
+    return np.where(lengths < _MOST_LENGTH, lengths, np.inf)
+
+
+def squared_lengths(X: Matrix) -> Floats:
+    """Each row's sum of squares, added up in float64 in a fixed order."""
+    if sparse.issparse(X):
+        return _sums_of_squares(X.data, X.indptr.astype(np.int64))
+    return _sums_of_squares(X.reshape(-1), np.arange(len(X) + 1) * X.shape[1])
+
+
+@kernel
+def _sums_of_squares(values: Floats, starts: Ints) -> Floats:
+    sums = np.empty(len(starts) - 1)
+    for row in range(len(sums)):
+        own = values[starts[row] : starts[row + 1]]
+        sums[row] = dot_in_order(own, own)
+    return sums
+
+
+@kernel
+def dot_in_order(left: Floats, right: Floats) -> float:
+    """A float64 inner product in a fixed order: four running sums, which overlap in time."""
+    first = second = third = fourth = 0.0
+    whole = len(left) // 4 * 4
+    for quarter in range(whole // 4):
+        place = 4 * quarter
+        first += np.float64(left[place]) * right[place]
+        second += np.float64(left[place + 1]) * right[place + 1]
+        third += np.float64(left[place + 2]) * right[place + 2]
+        fourth += np.float64(left[place + 3]) * right[place + 3]
+    for place in range(whole, len(left)):
+        first += np.float64(left[place]) * right[place]
+    return (first + second) + (third + fourth)
+
+
+def add_sparse_product(out: Floats, left: Matrix, right: Matrix) -> None:
+    """`out += left @ right` for CSR matrices, each sum in the order of the left row's columns."""
+    _add_product(out, left.data, left.indices, left.indptr, right.data, right.indices, right.indptr)
+
+
+@kernel
+def _add_product(
+    out: Floats,
+    values: Floats,
+    columns: Ints,
+    starts: Ints,
+    right_values: Floats,
+    right_columns: Ints,
+    right_starts: Ints,
+) -> None:
+    for row in range(len(out)):
+        sums = out[row]
+        for place in range(starts[row], starts[row + 1]):
+            value, column = np.float64(values[place]), columns[place]
+            for other in range(
+                np.uint64(right_starts[column]), np.uint64(right_starts[column + 1])
+            ):
+                sums[np.uint64(right_columns[other])] += value * right_values[other]
