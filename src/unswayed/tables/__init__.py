@@ -1,0 +1,1 @@
+"""Files and frames to canonical rows, and the row hash."""

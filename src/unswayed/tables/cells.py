@@ -1,0 +1,205 @@
+"""One column of anything to canonical cells: each a number, text, or missing.
+
+A cell is read by itself and never by its neighbours, so no row can change how another is read.
+"""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import joblib
+import narwhals as nw
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from unswayed.arrays import Array, Floats, Ints
+from unswayed.tables.dates import MAYBE_DATE, days_since_1970, read_date
+from unswayed.tables.numbers import doubtful_number, matches, read_numbers, read_plain_numbers
+from unswayed.tables.schema import Doubt, Schema
+
+#: Longer text is cut short, so that one cell cannot exhaust time or memory.
+MAX_CELL_LENGTH = 10_000
+NOT_TEXT = -1
+MISSING_WORDS = ("", "na", "n/a", "nan", "<na>", "nat", "null", "?", "#n/a")
+_MISSING_FEATURES = pa.array([*MISSING_WORDS, "none", "-", "#div/0!", "#value!", "#ref!", "#num!"])
+_TRUTH_WORDS = pa.array(["false", "true"])
+_MOST_NESTING = 20
+_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`numbers` is NaN where a cell is not one; `codes` points into the sorted `texts`."""
+
+    numbers: Floats
+    codes: Ints
+    texts: pa.Array
+    doubts: tuple[Doubt, ...] = ()
+
+
+def tidy_name(name: object) -> str:
+    """A column name without the differences that people do not mean."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
+
+
+def tidy_text(strings: pa.Array) -> pa.Array:
+    """Text in lower case, in one Unicode form, with single spaces."""
+    strings = pc.utf8_lower(pc.utf8_normalize(strings, "NFKC"))
+    strings = pc.replace_substring_regex(
+        strings, r"[\s\pZ\x00\x{feff}]{2,}|[\t-\r\x00\x{feff}]", " "
+    )
+    return pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(strings), 0, MAX_CELL_LENGTH)
+
+
+def as_column(values: Any) -> pa.Array | Array:
+    """A series, array or list as an Arrow array, or a NumPy one of numbers, times or objects."""
+    if isinstance(values, pa.ChunkedArray):
+        return values.combine_chunks()
+    if isinstance(values, pa.Array):
+        return values
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series):
+        # pandas calls a column of objects text after a look at its first rows.
+        dtype = getattr(values, "dtype", None)
+        if not isinstance(dtype, np.dtype):
+            try:
+                return as_column(series.to_arrow())
+            except (pa.ArrowException, TypeError, ValueError):
+                return as_column(series.to_list())
+        values = np.asarray(values)
+    if isinstance(values, np.ndarray):
+        return values if values.dtype.kind in "biufMO" else values.astype(object)
+    return np.fromiter(values, dtype=object)
+
+
+def read_cells(values: Any, schema: Schema, *, dates: bool = True) -> Cells:
+    """The canonical cells of one column. Dates become days since 1970; true and false, 1 and 0."""
+    column = as_column(values)
+    if isinstance(column, np.ndarray):
+        if column.dtype.kind == "O":
+            return _read_objects(column, schema, dates)
+        if column.dtype.kind != "M":
+            return _numeric(column)
+        column = pa.array(column.astype("datetime64[us]"))
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
+        return _read_strings(column, schema, dates)
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        return _numeric(column.cast(pa.float64(), safe=False))
+    if pa.types.is_date(kind):
+        return _numeric(column.cast(pa.date32()).cast(pa.int32()))
+    if pa.types.is_timestamp(kind):
+        ticks = column.cast(pa.int64())
+        whole, part = np.divmod(np.asarray(ticks.fill_null(0)), _TICKS_A_SECOND[kind.unit])
+        seconds = whole + part / _TICKS_A_SECOND[kind.unit]
+        return _numeric(np.where(ticks.is_null(), np.nan, seconds / 86_400))
+    return _read_objects(column.to_pylist(), schema, dates)
+
+
+def is_missing(value: object) -> bool:
+    """Whether a Python value is one of the libraries' missing values."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | np.floating | np.datetime64) and bool(value != value)
+
+
+def as_strings(texts: Iterable[str | None]) -> pa.Array:
+    """Python strings for Arrow, which refuses the lone surrogates that JSON allows."""
+    encoded = [None if text is None else text.encode(errors="replace") for text in texts]
+    return pa.array(encoded, pa.large_string())
+
+
+def _numeric(values: Any) -> Cells:
+    numbers = np.asarray(values, dtype=np.float64) + 0.0  # -0.0 becomes 0.0
+    codes = np.broadcast_to(np.int32(NOT_TEXT), numbers.shape)
+    return Cells(numbers, codes, pa.array([], pa.large_string()))
+
+
+def _read_objects(values: Iterable[object], schema: Schema, dates: bool) -> Cells:
+    plain = [value if type(value) in (str, float) else _number_or_text(value) for value in values]
+    numbers = np.array([value if type(value) is float else math.nan for value in plain]) + 0.0
+    strings = as_strings(value if isinstance(value, str) else None for value in plain)
+    cells = _read_strings(strings, schema, dates)
+    numbers = np.where(np.isnan(numbers), cells.numbers, numbers)
+    return Cells(numbers, cells.codes, cells.texts, cells.doubts)
+
+
+def _number_or_text(value: object, depth: int = 0) -> float | str:
+    if is_missing(value):
+        return math.nan
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = value.astype(f"{value.dtype.char}8[us]").item()
+    match value:
+        case Real() | Decimal() | np.bool_():
+            try:
+                return float(value)
+            except OverflowError:
+                return -math.inf if value < 0 else math.inf
+        case datetime():
+            return days_since_1970(value)
+        case date():
+            return days_since_1970(datetime.combine(value, time()))
+        case timedelta():
+            return value / timedelta(days=1)
+        case str() | time():
+            return str(value)
+        case bytes():
+            return value.decode(errors="replace")
+        case np.ndarray():
+            return _number_or_text(value.tolist(), depth)
+        case list() | tuple():
+            parts = value if depth < _MOST_NESTING else ()
+            return f"[{' '.join(str(_number_or_text(part, depth + 1)) for part in parts)}]"
+        case dict():
+            return _number_or_text(sorted(value.items(), key=lambda item: str(item[0])), depth)
+    # Other objects may print their address, which differs from run to run.
+    return str(joblib.hash(value))
+
+
+def _read_strings(strings: pa.Array, schema: Schema, dates: bool) -> Cells:
+    encoded = strings.cast(pa.large_string()).fill_null("").dictionary_encode()
+    spellings, spelling_of_row = encoded.dictionary, np.asarray(encoded.indices)
+    numbers = read_plain_numbers(spellings, schema.decimal)
+    rest = np.flatnonzero(np.isnan(numbers))
+    tidied = tidy_text(spellings.take(rest))
+    found = read_numbers(tidied, schema.decimal)
+    truths = np.asarray(pc.index_in(tidied, _TRUTH_WORDS), dtype=np.float64)
+    found = np.where(np.isnan(found), truths, found)
+
+    doubts = []
+    numerals = spellings if schema.decimal == "either" else tidied
+    if example := doubtful_number(numerals, schema.decimal):
+        taken = read_numbers(pa.array([example]), schema.decimal)[0]
+        what = f"{example!r} could have a decimal or a thousands mark, and was read as {taken:g}"
+        doubts.append(Doubt(what, "decimal", (".", ",")))
+    if dates and (example := _fill_in_dates(tidied, found, schema.date_order)):
+        what = (
+            f"dates like {example!r} could be day-first or month-first, so only the year was read"
+        )
+        doubts.append(Doubt(what, "date_order", ("dmy", "mdy")))
+    numbers[rest] = found
+
+    is_text = np.isnan(found) & ~np.asarray(pc.is_in(tidied, _MISSING_FEATURES))
+    texts = tidied.filter(is_text).unique().sort()
+    codes = np.full(len(spellings), NOT_TEXT, dtype=np.int32)
+    codes[rest[is_text]] = pc.index_in(tidied.filter(is_text), texts)
+    return Cells(numbers[spelling_of_row] + 0.0, codes[spelling_of_row], texts, tuple(doubts))
+
+
+def _fill_in_dates(tidied: pa.Array, numbers: Floats, order: str | None) -> str | None:
+    """Write the dates into `numbers`, and return one that is ambiguous, if any is."""
+    ambiguous = None
+    places = np.flatnonzero(np.isnan(numbers) & matches(tidied, MAYBE_DATE))
+    for place, text in zip(places, tidied.take(places).to_pylist(), strict=True):
+        if found := read_date(text, order):
+            numbers[place] = found.days
+            ambiguous = ambiguous or (text if found.ambiguous else None)
+    return ambiguous

@@ -1,0 +1,42 @@
+"""Choices that must look at the whole table, and how many changes each is safe against."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from unswayed.threats import Threat
+
+Choice = TypeVar("Choice", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Cap:
+    """No radius may pass `radius`, because more changes could alter what `reason` describes."""
+
+    radius: int
+    reason: str
+
+    def explain(self) -> str:
+        return f"Radii stop at {self.radius:,}, since more changes could alter {self.reason}."
+
+
+def count_backers(
+    choices: Iterable[Choice], contributors: Iterable[Hashable] | None
+) -> Counter[Choice]:
+    """How many rows, or how many contributors, use each choice."""
+    if contributors is None:
+        return Counter(choices)
+    return Counter(choice for choice, _ in set(zip(choices, contributors, strict=True)))
+
+
+def commonest(backers: Mapping[Choice, int], threat: Threat) -> tuple[Choice, int]:
+    """The choice with most backers, and how many changes cannot displace it.
+
+    Every rival, seen or not, is taken to win ties. One change takes a backer from the winner or
+    gives one to a rival; where it can replace a value, it does both.
+    """
+    winner = min(backers, key=lambda choice: (-backers[choice], repr(choice)))
+    runner_up = max((count for choice, count in backers.items() if choice != winner), default=0)
+    lead = max(backers[winner] - runner_up - 1, 0)
+    return winner, lead // 2 if threat.replaces else lead

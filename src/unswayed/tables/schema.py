@@ -1,0 +1,46 @@
+"""What the user declares about their cells. It is trusted, since no row can change it."""
+
+from dataclasses import dataclass, replace
+
+from unswayed.errors import require_choice
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How to read the cells that could be read two ways.
+
+    Attributes:
+        decimal: Which mark is the decimal one in `1.234` and `1,234`: ".", "," or "either".
+        date_order: "dmy" or "mdy", for dates like 01/02/2024. Unset, only their year is read.
+        categories: Columns whose numbers are names, such as postcodes.
+    """
+
+    decimal: str = "."
+    date_order: str | None = None
+    categories: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_choice("the decimal mark", self.decimal, (".", ",", "either"))
+        if self.date_order is not None:
+            require_choice("the date order", self.date_order, ("dmy", "mdy"))
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Cells that could have been read another way, and the field of `Schema` that settles it."""
+
+    what: str
+    field: str
+    values: tuple[str, ...]
+
+    def in_column(self, name: str) -> "Doubt":
+        return replace(self, what=f"In column {name!r}, {self.what}")
+
+    def in_python(self) -> str:
+        choices = " or ".join(f"Schema({self.field}={value!r})" for value in self.values)
+        return f"{self.what}; settle it with {choices}."
+
+    def on_the_command_line(self) -> str:
+        option = self.field.replace("_", "-")
+        choices = " or ".join(f"--{option} {value!r}" for value in self.values)
+        return f"{self.what}; settle it with {choices}."

@@ -1,0 +1,186 @@
+"""The target and contributor columns: labels, numbers and names."""
+
+import math
+import re
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import DataConversionWarning
+
+from unswayed.arrays import Array, Floats, Hashes, Ints
+from unswayed.errors import InputError
+from unswayed.tables.cells import MAX_CELL_LENGTH, MISSING_WORDS, as_column, is_missing, read_cells
+from unswayed.tables.choices import Cap, commonest, count_backers
+from unswayed.tables.hashing import hash_rows
+from unswayed.tables.schema import Schema
+from unswayed.tables.table import columns_of, table_of
+from unswayed.threats import Threat
+
+NO_LABEL = -1
+_NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
+
+#: Sorts numbers by value, then text by its bytes. None stands for a missing label.
+LabelKey = tuple[int, Any] | None
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The labels of a table, numbered in an order that each label fixes by itself.
+
+    Attributes:
+        values: The labels as they were written, in that order.
+        caps: For each label that could be written in several ways, how safe the chosen way is.
+        merged: The spellings of each label that is written in several ways.
+    """
+
+    values: Array
+    caps: dict[int, Cap] = field(default_factory=dict)
+    merged: tuple[str, ...] = ()
+
+    def sorted_order(self) -> Ints:
+        """The order in which scikit-learn lists classes."""
+        return np.array(sorted(range(len(self.values)), key=self._sort_key), dtype=np.int64)
+
+    def _sort_key(self, code: int) -> tuple[int, Any]:
+        return exact_key(self.values[code]) or (2, "")
+
+
+def one_column(values: Any, name: str) -> Any:
+    """The values as a column, whether they came flat or as a table of width one."""
+    if not hasattr(values, "shape") and hasattr(values, "__array__"):
+        values = np.asarray(values)
+    if values is None or isinstance(values, str) or not hasattr(values, "__len__"):
+        raise InputError(f"{name} should be a 1d array, with one value a row; got {values!r}.")
+    columns = columns_of(values)[1]
+    if len(columns) != 1:
+        raise InputError(f"{name} should be a 1d array; it has {len(columns)} columns.")
+    if len(getattr(values, "shape", ())) == 2:
+        warning = f"A column-vector {name} was passed when a 1d array was expected."
+        warnings.warn(warning, DataConversionWarning, stacklevel=4)
+    return as_column(columns[0])
+
+
+def exact_key(label: object) -> LabelKey:
+    """Labels are the same when Python says that they are equal."""
+    if is_missing(label):
+        return None
+    if isinstance(label, Real | Decimal):
+        return (0, label) if abs(label) != math.inf else None
+    return (1, str(label))
+
+
+def tidy_key(label: object) -> LabelKey:
+    """Labels are the same whatever their letter case, spacing or way of writing a number."""
+    if is_missing(label):
+        return None
+    text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+    if text in MISSING_WORDS or text in ("inf", "-inf"):
+        return None
+    return (0, Decimal(text)) if _NUMERAL.fullmatch(text) else (1, text)
+
+
+def read_labels(
+    y: Any,
+    threat: Threat,
+    *,
+    key: Callable[[object], LabelKey] = exact_key,
+    closed: Sequence[Any] | None = None,
+    contributors: Hashes | None = None,
+) -> tuple[Ints, Labels]:
+    """Each row's label number, or -1, and the labels. Any outside a `closed` set is missing."""
+    column = one_column(y, "y")
+    spellings, spelling_of_row = _distinct(column, tidy=key is tidy_key)
+    if contributors is not None and len(contributors) != len(column):
+        raise InputError(f"y has {len(column)} rows, but groups has {len(contributors)}.")
+    if closed is not None:
+        values = sorted(closed, key=lambda label: (key(label) or (2, ""), repr(label)))
+        if not values or len(set(map(exact_key, values)) - {None}) < len(values):
+            raise InputError("labels must list each label once.")
+        return match_labels(spellings, values, key)[spelling_of_row], Labels(_label_array(values))
+
+    keys = [key(spelling) for spelling in spellings]
+    code_of_key = {label: code for code, label in enumerate(sorted(set(filter(None, keys))))}
+    codes = np.array([code_of_key[label] if label else NO_LABEL for label in keys], dtype=np.int32)
+    ways: dict[int, list[int]] = defaultdict(list)
+    for place, code in enumerate(codes):
+        ways[code].append(place)
+    backers = count_backers(
+        spelling_of_row.tolist(), None if contributors is None else contributors.tolist()
+    )
+    values, caps, merged = [], {}, []
+    for code in range(len(code_of_key)):
+        counts = {repr(spellings[way]): backers[way] for way in ways[code]}
+        winner, radius = commonest(counts, threat)
+        values.append(next(spellings[way] for way in ways[code] if repr(spellings[way]) == winner))
+        if key is tidy_key:
+            listed = ", ".join(sorted(counts, key=lambda way: (-counts[way], way))[:3])
+            caps[code] = Cap(radius, f"the commonest spelling of one label ({listed})")
+            merged += [listed] if len(counts) > 1 else []
+    kind = column.dtype if isinstance(column, np.ndarray) and column.dtype.kind in "biuf" else None
+    return codes[spelling_of_row], Labels(_label_array(values, kind), caps, tuple(merged))
+
+
+def match_labels(
+    labels: Sequence[Any], known: Sequence[Any], key: Callable[[object], LabelKey]
+) -> Ints:
+    """Each label's place among the known ones, or -1. An exact match comes first."""
+    exact = {exact_key(label): place for place, label in enumerate(known)}
+    alike = {key(label): place for place, label in enumerate(known) if key(label)}
+    places = [exact.get(exact_key(label), alike.get(key(label), NO_LABEL)) for label in labels]
+    return np.array(places, dtype=np.int32)
+
+
+def match_truth(y: Any, known: Array) -> tuple[Ints, Array]:
+    """Each query's true label as a place, or -1, in `known` followed by any new labels."""
+    spellings, spelling_of_row = _distinct(one_column(y, "y"), tidy=True)
+    places = match_labels(spellings, known.tolist(), tidy_key)
+    new = {
+        tidy_key(label): label for label, place in zip(spellings, places, strict=True) if place < 0
+    }
+    labels = [*known.tolist(), *(label for key, label in new.items() if key)]
+    return match_labels(spellings, labels, tidy_key)[spelling_of_row], _label_array(labels)
+
+
+def read_values(y: Any, schema: Schema) -> Floats:
+    """Numeric targets; NaN where a cell is missing, infinite or not a number."""
+    numbers = read_cells(one_column(y, "y"), schema, dates=False).numbers
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def read_contributors(groups: Any) -> Hashes | None:
+    """A hash of each row's contributor. All missing names are one contributor."""
+    if groups is None:
+        return None
+    return hash_rows(table_of(None, [one_column(groups, "groups")], Schema()))
+
+
+def _distinct(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
+    """The distinct spellings in a column, and each row's place among them."""
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
+        found, place_of_row = np.unique(column, return_inverse=True)
+        return found.tolist(), place_of_row
+    spellings: list[Any] = []
+    place_of_spelling: dict[str, int] = {}
+    places = []
+    for value in column if isinstance(column, np.ndarray) else column.to_pylist():
+        label = value.item() if isinstance(value, np.generic) else value
+        if tidy and isinstance(label, str):
+            label = label.strip()[:MAX_CELL_LENGTH].encode(errors="replace").decode()
+        place = place_of_spelling.setdefault(repr(label), len(spellings))
+        if place == len(spellings):
+            spellings.append(label)
+        places.append(place)
+    return spellings, np.array(places, dtype=np.int64)
+
+
+def _label_array(values: Sequence[Any], kind: np.dtype[Any] | None = None) -> Array:
+    if kind is not None or {type(value) for value in values} in ({int}, {float}, {bool}):
+        return np.array(values, dtype=kind)
+    return np.fromiter(values, dtype=object, count=len(values))
