@@ -1,0 +1,1 @@
+"""Pure functions from votes to radii: no models, no files."""
