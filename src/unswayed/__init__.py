@@ -1,0 +1,39 @@
+"""Predictions with a proof of how many poisoned training rows cannot change them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from unswayed.errors import InputError as InputError
+    from unswayed.learners.kernel_ridge import KernelRidgeClassifier as KernelRidgeClassifier
+    from unswayed.results import Certificate as Certificate
+    from unswayed.results import Interval as Interval
+    from unswayed.stable.certified import CertifiedClassifier as CertifiedClassifier
+    from unswayed.stable.certified import CertifiedRegressor as CertifiedRegressor
+    from unswayed.stable.partition import PartitionClassifier as PartitionClassifier
+    from unswayed.stable.partition import PartitionRegressor as PartitionRegressor
+    from unswayed.tables.schema import Schema as Schema
+
+# Imported on first use, so that the command starts without loading scikit-learn.
+_HOMES = {
+    "Certificate": "results",
+    "CertifiedClassifier": "stable.certified",
+    "CertifiedRegressor": "stable.certified",
+    "InputError": "errors",
+    "Interval": "results",
+    "KernelRidgeClassifier": "learners.kernel_ridge",
+    "PartitionClassifier": "stable.partition",
+    "PartitionRegressor": "stable.partition",
+    "Schema": "tables.schema",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'unswayed' has no attribute {name!r}")
+    return getattr(import_module(f"unswayed.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

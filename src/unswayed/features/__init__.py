@@ -1,0 +1,1 @@
+"""Fixed maps from one row, text or image to a vector."""

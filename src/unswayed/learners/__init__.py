@@ -1,0 +1,1 @@
+"""Learners fitted to many partitions at once."""

@@ -1,0 +1,175 @@
+"""The general path: one clone of the user's own estimator for each partition."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import has_fit_parameter
+from threadpoolctl import threadpool_limits
+
+from unswayed.arrays import Array, Floats, Ints, Rows
+from unswayed.bounds.plurality import ABSTAIN
+from unswayed.compute import blocks, tracked
+from unswayed.errors import InputError
+from unswayed.learners.shards import Shards
+from unswayed.tables.rows import count_rows, take_rows
+
+_VOTES_IN_A_BLOCK = 2**25
+_JOBS = 64
+
+
+class GeneralVoters:
+    """Submodels that are asked one at a time. One that raises an error abstains."""
+
+    parallel_blocks = False
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: Rows,
+        shards: Shards,
+        label_values: Array | None,
+        n_jobs: int | None,
+    ) -> None:
+        self.n_jobs = n_jobs
+        self.labels = [shards.labels_of(model) for model in range(len(shards))]
+        self.block_size = max(_VOTES_IN_A_BLOCK // len(shards), 1)
+        weight_name = None if shards.weights is None else _weight_parameter(estimator)
+
+        def task(model: int) -> tuple[Any, ...]:
+            span, labels = shards.span(model), self.labels[model]
+            options = {} if shards.weights is None else {weight_name: shards.weights[span].copy()}
+            own_labels = None if label_values is None else label_values[labels]
+            rows = take_rows(X, shards.rows[span])
+            return model, rows, shards.targets[span].copy(), own_labels, options
+
+        occupied = np.flatnonzero(shards.sizes).tolist()
+        batches = [occupied[block] for block in blocks(len(occupied), len(occupied) // _JOBS)]
+        finished = Parallel(n_jobs=n_jobs, return_as="generator")(
+            delayed(_fit_batch)(estimator, [task(model) for model in batch]) for batch in batches
+        )
+        outcomes = [one for batch in tracked(finished, len(batches), "Fitting") for one in batch]
+        if all(isinstance(outcome, Exception) for outcome in outcomes):
+            raise outcomes[int(shards.sizes[occupied].argmax())]
+        self.models = {
+            model: outcome
+            for model, outcome in zip(occupied, outcomes, strict=True)
+            if not isinstance(outcome, Exception)
+        }
+        self.fitted = np.isin(np.arange(len(shards)), list(self.models))
+
+    def prepare(self, X: Rows) -> Rows:
+        return X
+
+    def votes(self, X: Rows) -> Array:
+        regression = self.labels[0] is None
+        shape = (len(self.labels), count_rows(X))
+        votes = np.full(shape, np.nan) if regression else np.full(shape, ABSTAIN, dtype=np.int32)
+        self._poll(X, votes, self._vote)
+        return np.ascontiguousarray(votes.T)
+
+    def _vote(self, model: int, X: Rows) -> Array:
+        answers = np.asarray(self.models[model].predict(X), dtype=np.float64).reshape(count_rows(X))
+        labels = self.labels[model]
+        if labels is None:
+            return np.where(np.isfinite(answers), answers, np.nan)
+        known = np.isin(answers, np.arange(len(labels)))
+        return np.where(known, labels[np.where(known, answers, 0).astype(int)], ABSTAIN)
+
+    def _poll(self, X: Rows, out: Array, ask: Callable[[int, Rows], Array]) -> None:
+        """Fill `out[model, query]` wherever that model can answer that query."""
+        answered = np.zeros(count_rows(X), dtype=bool)
+
+        def answer(model: int, start: int, stop: int) -> None:
+            # Each model gets its own copy of the rows, since a learner may write to them.
+            rows = take_rows(X, np.arange(start, stop)) if start or stop < len(answered) else X
+            try:
+                out[model, start:stop] = ask(model, rows)
+                answered[start:stop] = True
+            except Exception:
+                # A query that this model cannot take must not cost the others their vote.
+                if stop - start > 1:
+                    answer(model, start, (start + stop) // 2)
+                    answer(model, (start + stop) // 2, stop)
+                elif answered[start] or any(_works(ask, other, rows) for other in self.models):
+                    answered[start] = True
+                else:
+                    raise
+
+        with threadpool_limits(1, user_api="blas"):
+            finished = Parallel(n_jobs=self.n_jobs, require="sharedmem", return_as="generator")(
+                delayed(answer)(model, 0, len(answered)) for model in self.models
+            )
+            list(tracked(finished, len(self.models), "Voting"))
+
+
+def _works(ask: Callable[[int, Rows], Array], model: int, X: Rows) -> bool:
+    try:
+        ask(model, X)
+    except Exception:
+        return False
+    return True
+
+
+def _weight_parameter(estimator: Any) -> str:
+    """The name under which the estimator's `fit` takes sample weights."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weight_parameter(last)}"
+    if not has_fit_parameter(estimator, "sample_weight"):
+        raise InputError(f"{type(estimator).__name__} does not take sample_weight.")
+    return "sample_weight"
+
+
+def _fit_batch(estimator: Any, tasks: list[tuple[Any, ...]]) -> list[Any]:
+    # Rounding follows the number of threads, which would otherwise follow n_jobs.
+    with threadpool_limits(1):
+        return [_fit_one(estimator, *task) for task in tasks]
+
+
+def _fit_one(
+    estimator: Any,
+    model: int,
+    X: Rows,
+    targets: Floats | Ints,
+    own_labels: Array | None,
+    options: dict[str, Floats],
+) -> Any:
+    """A fitted clone, or the error that stopped it."""
+    learner = clone(estimator)
+    changes: dict[str, Any] = {}
+    for name, value in learner.get_params().items():
+        if name.split("__")[-1] == "random_state":
+            changes[name] = _seed(model, value if isinstance(value, int) else 0)
+        elif name.endswith("class_weight") and isinstance(value, dict) and own_labels is not None:
+            changes[name] = weights_by_place(value, own_labels)
+    try:
+        with _global_seed(_seed(model, 0)):
+            learner.set_params(**changes).fit(X, targets, **options)
+    except Exception as error:
+        return error
+    return learner
+
+
+def weights_by_place(class_weight: dict[Any, float], own_labels: Array) -> dict[int, float]:
+    """The user's class weights, under the numbers that one partition gives its labels."""
+    return {place: class_weight.get(label, 1.0) for place, label in enumerate(own_labels)}
+
+
+def _seed(model: int, users_seed: int) -> int:
+    return (users_seed * 1_000_003 + model) % 2**31
+
+
+@contextmanager
+def _global_seed(seed: int) -> Iterator[None]:
+    """Seed what `random_state` does not reach, such as a shuffling splitter inside a search."""
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002

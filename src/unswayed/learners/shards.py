@@ -1,0 +1,96 @@
+"""The rows of each submodel, and what every set of fitted submodels can do."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from unswayed.arrays import Array, Bools, Floats, Ints, Rows, starts_of
+
+#: A partition keeps the rows of its commonest classes only, so a flood of labels is bounded.
+MAX_CLASSES = 1_000
+
+
+@dataclass(frozen=True)
+class Shards:
+    """Each submodel's rows in canonical order, laid end to end.
+
+    Attributes:
+        rows: Places in X.
+        starts: Where each submodel's run of `rows` begins, and where the last ends.
+        targets: For each of `rows`, its number, or its label's place among the submodel's own.
+        weights: For each of `rows`, its sample weight.
+        labels: Each submodel's own labels, sorted, end to end. None in regression.
+        label_starts: Where each submodel's run of `labels` begins.
+    """
+
+    rows: Ints
+    starts: Ints
+    targets: Array
+    weights: Floats | None
+    labels: Ints | None = None
+    label_starts: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts)
+
+    def span(self, model: int) -> slice:
+        return slice(self.starts[model], self.starts[model + 1])
+
+    def labels_of(self, model: int) -> Ints | None:
+        if self.labels is None or self.label_starts is None:
+            return None
+        return self.labels[self.label_starts[model] : self.label_starts[model + 1]]
+
+    def first(self, count: int) -> "Shards":
+        """At most `count` rows of each submodel."""
+        return self._keeping(np.arange(len(self.rows)) - self.starts[self._models()] < count)
+
+    def with_own_labels(self) -> "Shards":
+        """Renumber label targets within each submodel, which then knows nothing of other labels."""
+        model = self._models()
+        n_labels = int(self.targets.max(initial=0)) + 1
+        pairs, pair_of_row, counts = np.unique(
+            model * n_labels + self.targets, return_inverse=True, return_counts=True
+        )
+        owner = pairs // n_labels
+        label_starts = starts_of(np.bincount(owner, minlength=len(self)))
+        if np.diff(label_starts).max() > MAX_CLASSES:
+            rank = np.empty_like(counts)
+            rank[np.lexsort((-counts, owner))] = np.arange(len(pairs)) - label_starts[owner]
+            return self._keeping(rank[pair_of_row] < MAX_CLASSES).with_own_labels()
+        return replace(
+            self,
+            targets=pair_of_row - label_starts[model],
+            labels=(pairs % n_labels).astype(np.int32),
+            label_starts=label_starts,
+        )
+
+    def _models(self) -> Ints:
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def _keeping(self, kept: Bools) -> "Shards":
+        starts = starts_of(np.bincount(self._models()[kept], minlength=len(self)))
+        weights = None if self.weights is None else self.weights[kept]
+        return Shards(self.rows[kept], starts, self.targets[kept], weights)
+
+
+class Voters(Protocol):
+    """Fitted submodels. A vote depends on one submodel's rows and one query, and nothing else."""
+
+    #: Which submodels could be fitted; the others always abstain.
+    fitted: Bools
+    #: How many queries to ask about at once.
+    block_size: int
+    #: Whether several blocks may be asked about at the same time.
+    parallel_blocks: bool
+
+    def prepare(self, X: Rows) -> Rows:
+        """The queries, checked and in the form that `votes` takes blocks of."""
+
+    def votes(self, X: Rows) -> Array:
+        """Queries by submodels: a label's number or -1; in regression, a float or NaN."""

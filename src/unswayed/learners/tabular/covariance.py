@@ -1,0 +1,171 @@
+"""The kernel, and its weights tuned to one partition by their posterior probability."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from unswayed.arrays import Floats, Ints
+from unswayed.compute import kernel
+from unswayed.learners.tabular.columns import Block
+
+_STEPS = 12
+#: The prior's deviation for the logarithm of each weight.
+_PRIOR_WIDTH = 2.0
+
+
+class Prior(NamedTuple):
+    """Weights before tuning. Relevance is a number's squared correlation with the target."""
+
+    relevance_power: float
+    relevance_floor: float
+    category: float
+    prose: float
+    sharpness: float
+    curve: float
+    noise: float
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """Weights of the linear part (`slopes`) and of the distance (`steps`), column by column.
+
+    Both list the numeric columns, then the categorical ones; `slopes` ends with the prose ones.
+    """
+
+    slopes: Floats
+    steps: Floats
+    curve: float
+    noise: float
+
+    @classmethod
+    def expected(cls, block: Block, targets: Floats, prior: Prior) -> "Covariance":
+        """From standardised targets, rows by outputs."""
+        count = len(targets)
+        relevance = ((block.numbers @ targets / count) ** 2).mean(axis=1)
+        by_chance = np.full(len(block.categories), 1 / count)
+        slopes = (np.append(relevance, by_chance) + prior.relevance_floor) ** prior.relevance_power
+        steps = slopes**0.25
+        slopes[len(relevance) :] *= prior.category
+        slopes /= slopes.sum() or 1
+        prose = np.full(len(block.bags), prior.prose)
+        slopes = np.append(slopes, prose)
+        slopes /= slopes.sum() or 1
+        curve = prior.curve / (1 + prose.sum())
+        return cls(slopes, steps * prior.sharpness / (steps.sum() or 1), curve, prior.noise)
+
+    def linear(self, block: Block) -> Floats:
+        n_numbers, n_columns = len(block.numbers), len(self.steps)
+        gram = (block.numbers.T * self.slopes[:n_numbers]) @ block.numbers
+        if n_columns > n_numbers:
+            none, slopes = block.numbers[:0], self.slopes[n_numbers:n_columns]
+            gram += slopes.sum() - _distances(
+                none, block.categories, none, block.categories, slopes
+            )
+        for slope, bag in zip(self.slopes[n_columns:], block.bags, strict=True):
+            gram += slope * bag.gram
+        return gram
+
+    def nearness(self, left: Block, right: Block) -> Floats:
+        """1 / (1 + distance). Its fourth power is the curved kernel, a mixture of Laplace ones."""
+        distances = _distances(
+            left.numbers, left.categories, right.numbers, right.categories, self.steps
+        )
+        distances += 1
+        return np.reciprocal(distances, out=distances)
+
+    def curved(self, left: Block, right: Block) -> Floats:
+        nearness = self.nearness(left, right)
+        nearness *= nearness
+        nearness *= nearness
+        nearness *= self.curve
+        return nearness
+
+    def tuned(self, block: Block, targets: Floats) -> "Covariance":
+        """Climb the posterior by a fixed number of bounded steps, from this as the prior mode."""
+        start = np.log(np.concatenate([self.slopes, self.steps, [self.curve, self.noise]]))
+        logs = start.copy()
+        for step in range(_STEPS):
+            weights = np.exp(logs)
+            slope = self._with(weights)._gradient(block, targets) * weights
+            slope -= (logs - start) / _PRIOR_WIDTH**2
+            logs += slope / (np.abs(slope) + 0.3) * (1 - 0.7 * step / _STEPS)
+        return self._with(np.exp(logs))
+
+    def _with(self, weights: Floats) -> "Covariance":
+        split = len(self.slopes)
+        return Covariance(weights[:split], weights[split:-2], weights[-2], weights[-1])
+
+    def _gradient(self, block: Block, targets: Floats) -> Floats:
+        """Of the log marginal likelihood (Rasmussen and Williams 2006, equation 5.9)."""
+        nearness = self.nearness(block, block)
+        shape = np.square(np.square(nearness))
+        inverse = invert(self.linear(block) + self.curve * shape + 1, self.noise)
+        dual = inverse @ targets
+        pull = (dual @ dual.T - inverse * targets.shape[1]) / 2
+        by_distance = -4 * self.curve * pull * shape * nearness
+        return np.concatenate([
+            ((block.numbers @ pull) * block.numbers).sum(axis=1),
+            pull.sum() - _distance_sums(block.numbers[:0], block.categories, pull),
+            [(pull * bag.gram).sum() for bag in block.bags],
+            _distance_sums(block.numbers, block.categories, by_distance),
+            [(pull * shape).sum(), np.trace(pull)],
+        ])  # fmt: skip
+
+
+def cholesky(gram: Floats, diagonal: Floats | float) -> Floats:
+    """The lower factor of the matrix with `diagonal` added."""
+    shifted = gram.copy()
+    shifted.flat[:: len(gram) + 1] += diagonal
+    factor, failed = lapack.dpotrf(shifted.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("the kernel matrix is not positive definite")
+    return np.asarray(factor)
+
+
+def invert(gram: Floats, diagonal: Floats | float) -> Floats:
+    """The inverse of the matrix with `diagonal` added."""
+    lower = lapack.dpotri(cholesky(gram, diagonal), lower=True, overwrite_c=True)[0]
+    inverse: Floats = lower + lower.T
+    inverse.flat[:: len(gram) + 1] /= 2
+    return inverse
+
+
+@kernel
+def _distances(
+    numbers: Floats, categories: Ints, other_numbers: Floats, other_categories: Ints, steps: Floats
+) -> Floats:
+    distances = np.zeros((numbers.shape[1], other_numbers.shape[1]))
+    for row in range(len(distances)):
+        for column in range(len(numbers)):
+            step, own = steps[column], numbers[column, row]
+            for other in range(distances.shape[1]):
+                distances[row, other] += step * abs(own - other_numbers[column, other])
+        for column in range(len(categories)):
+            step, category = steps[len(numbers) + column], categories[column, row]
+            for other in range(distances.shape[1]):
+                distances[row, other] += step * (category != other_categories[column, other])
+    return distances
+
+
+def _distance_sums(numbers: Floats, categories: Ints, weights: Floats) -> Floats:
+    """For each column, the sum over pairs of rows of their weight times their distance in it."""
+    return np.asarray(_distance_sums_by_row(numbers, categories, weights).sum(axis=1))
+
+
+@kernel
+def _distance_sums_by_row(numbers: Floats, categories: Ints, weights: Floats) -> Floats:
+    sums = np.zeros((len(numbers) + len(categories), len(weights)))
+    for row in range(len(weights)):
+        for column in range(len(numbers)):
+            own = numbers[column, row]
+            for other in range(row):
+                sums[column, other] += 2 * weights[row, other] * abs(own - numbers[column, other])
+        for column in range(len(categories)):
+            category, place = categories[column, row], len(numbers) + column
+            for other in range(row):
+                sums[place, other] += (
+                    2 * weights[row, other] * (category != categories[column, other])
+                )
+    return sums

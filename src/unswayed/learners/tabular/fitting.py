@@ -1,0 +1,136 @@
+"""Fit the table learner to one partition."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from unswayed.arrays import Array, Floats, Ints
+from unswayed.compute import blocks
+from unswayed.features.cells import CellFeatures, category_tokens
+from unswayed.learners.tabular.columns import Block, Reading
+from unswayed.learners.tabular.covariance import Covariance, cholesky
+from unswayed.learners.tabular.outputs import ClassOutput, NumberOutput
+
+#: A larger partition is fitted in chunks of this size, whose models are averaged.
+CHUNK = 1_024
+_LEAST_ROWS_FOR_TUNING = 40
+
+
+class Effort(NamedTuple):
+    """How many rows tune the kernel, and how many are kept as centres of its curved part."""
+
+    tuning_rows: int
+    centres: int
+
+    @classmethod
+    def shared_by(cls, n_models: int) -> "Effort":
+        """Less for each as there are more of them. Their number is a setting, not a row count."""
+        tuning_rows = np.clip(1_500 / np.sqrt(n_models), 64, 320)
+        return cls(int(tuning_rows), int(np.clip(2**18 // n_models, 24, CHUNK)))
+
+
+@dataclass(frozen=True)
+class TableFit:
+    """One submodel. The last axis of every weight is the slot."""
+
+    reading: Reading
+    target_scale: int
+    intercepts: Floats
+    number_weights: Floats
+    tokens: Ints
+    token_weights: Floats
+    steps: Floats
+    centres: Block
+    centre_weights: Floats
+
+
+def fit_partition(rows: CellFeatures, targets: Array, effort: Effort) -> TableFit | None:
+    """A fit to labels (integers) or numbers; None, to abstain, if there is only one label."""
+    classes = targets.dtype.kind == "i"
+    if classes and not targets.any():
+        return None
+    output = ClassOutput.of(targets) if classes else NumberOutput.of(targets)
+    n_chunks = -(-len(targets) // CHUNK)
+    chunks = blocks(len(targets), -(-len(targets) // n_chunks))
+    reading = Reading.learn(rows[: 4 * CHUNK])
+    first = reading.read(rows[chunks[0]])
+    covariance = Covariance.expected(first, output.targets[chunks[0]], output.prior)
+    if len(targets) >= _LEAST_ROWS_FOR_TUNING:
+        sample = first.first(effort.tuning_rows)
+        covariance = covariance.tuned(sample, output.targets[: effort.tuning_rows])
+    else:
+        sample = first
+    if isinstance(output, NumberOutput) and len(targets) > 4:
+        whole = covariance.linear(sample) + covariance.curved(sample, sample)
+        output = output.or_plain(targets, whole, covariance.noise)
+
+    curve = _Curve(covariance, first.first(effort.centres), exact=len(targets) <= effort.centres)
+    # Averaging removes variance and not bias, so each chunk is smoothed less (Zhang et al. 2015).
+    noise = covariance.noise / np.sqrt(n_chunks)
+    parts = []
+    for chunk in chunks:
+        block = first if chunk.start == 0 else reading.read(rows[chunk])
+        gram, to_centres = curve.on(block)
+        dual, intercepts = output.solve(np.add(gram, covariance.linear(block)), noise, chunk)
+        centred = dual if to_centres is None else to_centres @ dual
+        parts.append((intercepts, centred, *_linear_weights(reading, covariance, block, dual)))
+    columns = list(zip(*parts, strict=True))
+    intercepts, on_centres, on_numbers = (np.mean(column, axis=0) for column in columns[:3])
+    vocabulary, places = np.unique(np.concatenate(columns[3]), return_inverse=True)
+    token_weights = np.zeros((len(vocabulary), output.n_slots))
+    np.add.at(token_weights, places, np.concatenate(columns[4]) / len(chunks))
+    return TableFit(
+        reading,
+        output.scale,
+        intercepts,
+        on_numbers,
+        vocabulary,
+        token_weights.astype(np.float32),
+        covariance.steps,
+        curve.centres._replace(bags=[]),
+        curve.weights(on_centres),
+    )
+
+
+class _Curve:
+    """The curved kernel, projected on the centres (Nyström) unless they are all of the rows."""
+
+    def __init__(self, covariance: Covariance, centres: Block, exact: bool) -> None:
+        self.covariance, self.centres = covariance, centres
+        self.flat = not len(covariance.steps)
+        if self.flat:
+            self.centres = centres.first(0)
+        self.gram = covariance.curved(self.centres, self.centres)
+        self.factor = None if exact or self.flat else cholesky(self.gram, 1e-6 * covariance.curve)
+
+    def on(self, block: Block) -> tuple[Array | float, Array | None]:
+        """The kernel among these rows, and the map from their coefficients to the centres'."""
+        if self.flat:
+            return 0.0, np.empty((0, block.numbers.shape[1]))
+        if self.factor is None:
+            return self.gram, None
+        across = self.covariance.curved(block, self.centres).T
+        features = solve_triangular(self.factor, across, lower=True, check_finite=False)
+        return features.T @ features, features
+
+    def weights(self, coefficients: Floats) -> Floats:
+        if self.factor is not None:
+            coefficients = solve_triangular(self.factor, coefficients, trans="T", lower=True)
+        return coefficients * self.covariance.curve
+
+
+def _linear_weights(
+    reading: Reading, covariance: Covariance, block: Block, dual: Floats
+) -> tuple[Floats, Ints, Floats]:
+    """The linear part as weights on the numbers, and as tokens (with repeats) and their weights."""
+    n_numbers, n_columns = len(block.numbers), len(covariance.steps)
+    slopes = covariance.slopes[:, None]
+    tokens = [category_tokens(block.categories, reading.categorical).ravel()]
+    weights = [(slopes[n_numbers:n_columns, None] * dual).reshape(-1, dual.shape[1])]
+    for slope, bag in zip(slopes[n_columns:], block.bags, strict=True):
+        tokens.append(bag.tokens)
+        weights.append(slope * (bag.matrix.T @ dual))
+    on_numbers = slopes[:n_numbers] * (block.numbers @ dual)
+    return on_numbers, np.concatenate(tokens), np.concatenate(weights)

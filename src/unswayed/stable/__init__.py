@@ -1,0 +1,1 @@
+"""Estimators whose predictions come with a certified radius."""

@@ -1,0 +1,193 @@
+"""What all estimators with stable predictions share: reading the target, and wrapping results."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows
+from unswayed.errors import InputError, require_count
+from unswayed.results import Certificate, Interval
+from unswayed.stable.training import Training
+from unswayed.tables.rows import count_rows, indexable
+from unswayed.tables.schema import Schema
+from unswayed.tables.targets import LabelKey, exact_key, read_contributors, read_labels, read_values
+from unswayed.threats import Threat
+
+
+class StableEstimator(BaseEstimator):
+    """Subclasses learn in `_fit`, from targets that are already label numbers or floats."""
+
+    threat: str
+    __metadata_request__fit = {"sample_weight": None}  # noqa: RUF012
+
+    def fit(self, X: Rows, y: Any, groups: Any = None, **params: Any) -> Self:
+        """Fit to the rows that have a target.
+
+        Args:
+            groups: Each row's contributor. Radii and budgets then count contributors.
+            **params: `sample_weight`, which goes to the learner or is refused.
+        """
+        weights = params.pop("sample_weight", None)
+        if params:
+            raise TypeError(f"fit() got unexpected arguments: {', '.join(params)}.")
+        if weights is not None:
+            weights = np.asarray(weights, dtype=np.float64).reshape(-1)
+        contributors = read_contributors(groups)
+        self.threat_ = Threat(self.threat, by_contributor=contributors is not None)
+        targets = self._read_targets(y, contributors)
+        training = Training(
+            self._rows(X, fitting=True), targets, weights, contributors, self.threat_
+        )
+        return self.fit_training(training)
+
+    def fit_training(self, training: Training) -> Self:
+        """Fit to rows that are read already, as a part of another estimator is."""
+        self.threat_ = training.threat
+        self._fit(training)
+        self.n_units_ = training.count_units()
+        self.n_skipped_ = int(np.count_nonzero(~training.has_target))
+        return self
+
+    def describe(self) -> str:
+        """The fitted method in a few words."""
+        raise NotImplementedError
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_skipped_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # No single row may stop a fit, so none is checked here; a learner judges its own rows.
+        tags.no_validation = True
+        return tags
+
+    def _rows(self, X: Rows, fitting: bool = False) -> Rows:
+        if not fitting:
+            check_is_fitted(self)
+        X = indexable(X)
+        if len(getattr(X, "shape", ())) > 1:
+            validate_data(self, X, reset=fitting, skip_check_array=True)
+        return X
+
+    def _statement(self) -> dict[str, Any]:
+        return {"threat": self.threat_.name, "unit": self.threat_.unit}
+
+    def _read_targets(self, y: Any, contributors: Hashes | None) -> Array:
+        raise NotImplementedError
+
+    def _fit(self, training: Training) -> None:
+        raise NotImplementedError
+
+
+class StableClassifier(ClassifierMixin, StableEstimator):
+    """Subclasses give label numbers and radii in `decide`."""
+
+    labels: Any = None
+    _label_key: Callable[[object], LabelKey] = staticmethod(exact_key)
+
+    def certify(self, X: Rows) -> Certificate:
+        """Each query's label, and how many changes to the training table cannot alter it."""
+        winners, radii = self.decide(self._rows(X))
+        abstained = winners < 0
+        winners = np.where(abstained, self.label_counts_.argmax(), winners)
+        if caps := self.labels_.caps:
+            radii = np.minimum(radii, np.array([cap.radius for cap in caps.values()])[winners])
+        prediction = self.labels_.values[winners]
+        return Certificate(
+            prediction=prediction, radius=radii, abstained=abstained, **self._statement()
+        )
+
+    def predict(self, X: Rows) -> Array:
+        """The labels that `certify` gives."""
+        return self.certify(X).prediction
+
+    def decide(self, X: Rows) -> tuple[Ints, Ints]:
+        """Label numbers, -1 where nothing votes, and radii."""
+        raise NotImplementedError
+
+    def fit_part(self, part: "StableClassifier", training: Training) -> "StableClassifier":
+        """Fit a classifier that this one is built from, with the same numbering of labels."""
+        part.labels_, part.open_labels_ = self.labels_, self.open_labels_
+        return part.fit_training(training)
+
+    def _read_targets(self, y: Any, contributors: Hashes | None) -> Array:
+        codes, self.labels_ = read_labels(
+            y, self.threat_, key=self._label_key, closed=self.labels, contributors=contributors
+        )
+        self.open_labels_ = self.labels is None and not self.threat_.only_removes
+        self.classes_ = self.labels_.values[self.labels_.sorted_order()]
+        self.label_counts_ = np.bincount(codes[codes >= 0], minlength=len(self.classes_))
+        return codes
+
+
+class StableRegressor(RegressorMixin, StableEstimator):
+    """Subclasses give the prediction and its bounds in `bracket`, and radii in `withstand`."""
+
+    def predict(self, X: Rows) -> Floats:
+        """The lower median of the votes."""
+        return self.interval(X, 0).prediction
+
+    def interval(self, X: Rows, budget: int) -> Interval:
+        """The range that each prediction keeps to under any `budget` changes."""
+        return self.intervals(X, [budget])[0]
+
+    def intervals(self, X: Rows, budgets: list[int]) -> list[Interval]:
+        """`interval` at several budgets, for the cost of one."""
+        counts = np.array([require_count("budget", one, 0, 2**31) for one in budgets], np.int64)
+        medians, lows, highs = self.bracket(self._rows(X), counts)
+        prediction, abstained = self._guess(medians)
+        shared = {"prediction": prediction, "abstained": abstained, **self._statement()}
+        # With no change at all, even a guess is what it is.
+        lows[:, counts == 0] = highs[:, counts == 0] = prediction[:, None]
+        return [
+            Interval(low=low, high=high, budget=int(budget), **shared)
+            for budget, low, high in zip(counts, lows.T, highs.T, strict=True)
+        ]
+
+    def certify(self, X: Rows, low: Any = None, high: Any = None) -> Certificate:
+        """How many changes keep each prediction from `low` to `high`; -1 if it is outside now.
+
+        Each limit is a number, one number a query, or None for no limit on that side.
+        """
+        X = self._rows(X)
+        if low is None and high is None:
+            raise InputError("certify needs low, high or both; see also interval(X, budget).")
+        lows, highs = _limits(low, -np.inf, count_rows(X)), _limits(high, np.inf, count_rows(X))
+        if (lows > highs).any():
+            raise InputError("low must not be above high.")
+        medians, radii = self.withstand(X, lows, highs)
+        prediction, abstained = self._guess(medians)
+        radii = np.where(abstained, 0, radii)
+        radii = np.where((lows <= prediction) & (prediction <= highs), radii, -1)
+        return Certificate(
+            prediction=prediction, radius=radii, abstained=abstained, **self._statement()
+        )
+
+    def bracket(self, X: Rows, budgets: Ints) -> tuple[Floats, Floats, Floats]:
+        """Medians (NaN where nothing votes), and their lows and highs, queries by budgets."""
+        raise NotImplementedError
+
+    def withstand(self, X: Rows, low: Floats, high: Floats) -> tuple[Floats, Ints]:
+        """Medians, and their radii for staying within the limits."""
+        raise NotImplementedError
+
+    def _read_targets(self, y: Any, contributors: Hashes | None) -> Array:
+        values = read_values(y, getattr(self, "schema", None) or Schema())
+        known = np.sort(values[~np.isnan(values)])
+        self.typical_ = known[(len(known) - 1) // 2] if len(known) else np.nan
+        return values
+
+    def _guess(self, medians: Floats) -> tuple[Floats, Bools]:
+        abstained = np.isnan(medians)
+        return np.where(abstained, self.typical_, medians), abstained
+
+
+def _limits(limit: Any, absent: float, n_queries: int) -> Floats:
+    limits = np.asarray(absent if limit is None else limit, dtype=np.float64)
+    if limits.shape not in ((), (n_queries,)) or np.isnan(limits).any():
+        raise InputError("a limit must be a number, or one number for each query.")
+    return np.broadcast_to(limits, n_queries)

@@ -1,0 +1,147 @@
+"""The default estimators: raw tables in, with nothing to set but the budget."""
+
+import warnings
+from typing import Any, Self
+
+from sklearn.base import clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from unswayed.arrays import Floats, Ints, Rows
+from unswayed.errors import InputError, require_count
+from unswayed.results import Interval
+from unswayed.stable.base import StableClassifier, StableEstimator, StableRegressor
+from unswayed.stable.defaults import MAX_BUDGET, default_classifier, default_regressor
+from unswayed.stable.training import Training
+from unswayed.tables.rows import indexable
+from unswayed.tables.schema import Schema
+from unswayed.tables.table import Table, read_table
+from unswayed.tables.targets import tidy_key
+
+
+class _Certified(StableEstimator):
+    budget: int | None
+    schema: Schema | None
+    columns_: tuple[str, ...] | None
+
+    def describe(self) -> str:
+        return str(self.model_.describe())
+
+    def unprotected(self) -> Self:
+        """The same learner on all rows at once, unfitted: what the certificates cost is the gap."""
+        twin: Self = clone(self).set_params(budget=0)
+        return twin
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+    def _budget(self) -> int | None:
+        return None if self.budget is None else require_count("budget", self.budget, 0, MAX_BUDGET)
+
+    def _rows(self, X: Rows, fitting: bool = False) -> Rows:
+        if not fitting:
+            check_is_fitted(self)
+        wanted = None if fitting else self.columns_
+        table = read_table(indexable(X), self.schema or Schema(), wanted)
+        if not isinstance(X, Table):
+            for doubt in table.doubts:
+                warnings.warn(doubt.in_python(), stacklevel=3)
+        if fitting:
+            self.columns_, self.n_features_in_ = table.names, table.shape[1]
+        if not table.shape[1]:
+            raise InputError("X has 0 feature(s); at least 1 is required.")
+        if table.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return table
+
+
+class CertifiedClassifier(_Certified, StableClassifier):
+    """Classify raw tables of numbers, categories, dates, free text and missing cells.
+
+        >>> from sklearn.datasets import load_breast_cancer
+        >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+        >>> result = CertifiedClassifier(budget=5).fit(X[1:], y[1:]).certify(X[:1])
+        >>> int(result.prediction[0]), bool(result.radius[0] >= 5)
+        (0, True)
+
+    Every cell is read by itself, so nothing about X but its columns is trusted. A frame's columns
+    are matched by name. Labels that differ only in letter case or spacing are one label.
+
+    Args:
+        budget: The number of changes to aim the model at. Any radius that it reports holds.
+        threat: "add_remove", "rewrite", "relabel" or "remove".
+        labels: A closed set of labels; rows with any other are skipped.
+        schema: How to read cells that could be read two ways.
+        n_jobs: Threads; every core unless set.
+    """
+
+    _label_key = staticmethod(tidy_key)
+
+    def __init__(
+        self,
+        budget: int | None = None,
+        *,
+        threat: str = "add_remove",
+        labels: Any = None,
+        schema: Schema | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.budget = budget
+        self.threat = threat
+        self.labels = labels
+        self.schema = schema
+        self.n_jobs = n_jobs
+
+    def decide(self, X: Rows) -> tuple[Ints, Ints]:
+        return self.model_.decide(X)
+
+    def _fit(self, training: Training) -> None:
+        model = default_classifier(self._budget(), training.threat, self.n_jobs)
+        self.model_ = self.fit_part(model, training)
+
+
+class CertifiedRegressor(_Certified, StableRegressor):
+    """Predict a number from raw tables, with a range that poison cannot push it out of.
+
+        >>> from sklearn.datasets import load_diabetes
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> result = CertifiedRegressor(budget=5).fit(X[1:], y[1:]).interval(X[:1])
+        >>> bool(100 < result.low[0] <= result.prediction[0] <= result.high[0] < 350)
+        True
+
+    The arguments are those of `CertifiedClassifier`, less `labels`.
+    """
+
+    def __init__(
+        self,
+        budget: int | None = None,
+        *,
+        threat: str = "add_remove",
+        schema: Schema | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.budget = budget
+        self.threat = threat
+        self.schema = schema
+        self.n_jobs = n_jobs
+
+    def interval(self, X: Rows, budget: int | None = None) -> Interval:
+        """The range that each prediction keeps to under `budget` changes, or the model's own."""
+        if budget is None and self.budget is None:
+            raise InputError("give a budget, to this call or to the model.")
+        return super().interval(X, self.budget or 0 if budget is None else budget)
+
+    def bracket(self, X: Rows, budgets: Ints) -> tuple[Floats, Floats, Floats]:
+        return self.model_.bracket(X, budgets)
+
+    def withstand(self, X: Rows, low: Floats, high: Floats) -> tuple[Floats, Ints]:
+        return self.model_.withstand(X, low, high)
+
+    def _fit(self, training: Training) -> None:
+        model = default_regressor(self._budget(), training.threat, self.n_jobs)
+        self.model_ = model.fit_training(training)

@@ -1,0 +1,94 @@
+"""A training table in canonical order, and each row's partition."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows
+from unswayed.errors import InputError
+from unswayed.tables.hashing import hash_rows, salt_each
+from unswayed.tables.rows import count_rows, identity_keys
+from unswayed.threats import Threat
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows to learn from.
+
+    Attributes:
+        targets: Label numbers (-1 for none) or floats (NaN for none), one for each row of X.
+        contributors: A hash of each row's contributor.
+    """
+
+    X: Rows
+    targets: Array
+    weights: Floats | None
+    contributors: Hashes | None
+    threat: Threat
+
+    def __post_init__(self) -> None:
+        columns = {"y": self.targets, "sample_weight": self.weights, "groups": self.contributors}
+        for name, column in columns.items():
+            if column is not None and column.shape != (count_rows(self.X),):
+                raise InputError(f"X has {count_rows(self.X)} rows, but {name} has {len(column)}.")
+        if not self.has_target.any():
+            raise InputError("no training row has a usable target.")
+
+    @property
+    def has_target(self) -> Bools:
+        return np.asarray(self.targets >= 0 if self.is_classes else ~np.isnan(self.targets))
+
+    @property
+    def is_classes(self) -> bool:
+        return self.targets.dtype.kind == "i"
+
+    def count_units(self) -> int:
+        """The rows that have a target, or their contributors."""
+        if self.contributors is None:
+            return int(self.has_target.sum())
+        return len(np.unique(self.contributors[self.has_target]))
+
+    def arrange(self, rows: Ints) -> tuple[Ints, Hashes, Ints]:
+        """These rows in canonical order, with each one's hash and its number among its copies.
+
+        The order of two rows depends on those two alone. Copies are rows that no learner can
+        tell apart, so adding or removing any one of them adds or removes the highest number.
+        """
+        hashes = hash_rows(self.X)[rows]
+        order = np.argsort(hashes)
+        rows, hashes = rows[order], hashes[order]
+        same = hashes[1:] == hashes[:-1]
+        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        copies = np.zeros(len(rows), dtype=np.int64)
+        if len(tied):
+            keys: list[Any] = [hashes[tied], *identity_keys(self.X, rows[tied])]
+            keys += [
+                _bits(column[rows[tied]])
+                for column in (self.targets, self.weights)
+                if column is not None
+            ]
+            order = np.lexsort(keys[::-1])
+            rows[tied] = rows[tied][order]
+            differs = np.any([key[order][1:] != key[order][:-1] for key in keys], axis=0)
+            places = np.arange(len(tied))
+            copies[tied] = places - np.maximum.accumulate(places * np.append(True, differs))
+        return rows, hashes, copies
+
+    def deal(self, n_buckets: int, seed: int) -> tuple[Ints, Ints]:
+        """The rows that have a target, in canonical order, and the bucket of each.
+
+        One change alters the contents of at most `threat.partitions_touched` buckets.
+        """
+        rows, hashes, copies = self.arrange(np.flatnonzero(self.has_target))
+        if self.contributors is not None:
+            hashes = self.contributors[rows]
+        elif not self.threat.trusts_features:
+            # A copy's number depends on its target, so a relabelled row would move if it counted.
+            hashes = salt_each(hashes, copies)
+        seeded = salt_each(hashes, np.full(len(rows), seed))
+        return rows, (seeded % np.uint64(n_buckets)).astype(np.int64)
+
+
+def _bits(values: Array) -> Ints:
+    return values.view(np.int64) if values.dtype.kind == "f" else values

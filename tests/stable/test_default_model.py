@@ -1,0 +1,70 @@
+"""The default models are useful on the kinds of table that people have."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from poison import make_table, split
+from sklearn.datasets import load_wine
+from sklearn.metrics import balanced_accuracy_score
+
+from unswayed import CertifiedClassifier, CertifiedRegressor, InputError
+
+
+def test_a_hundred_rows_and_no_budget():
+    X, y = load_wine(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(y))
+    model = CertifiedClassifier().fit(X[order[:100]], y[order[:100]])
+    result = model.certify(X[order[100:]])
+    assert (result.prediction == y[order[100:]]).mean() > 0.9
+    assert (result.radius >= 1).mean() > 0.7
+
+
+def test_a_rare_class_in_text_is_found_and_certified():
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list("abcdefghij"), 5)) for _ in range(300)]
+    spam = rng.random(3000) < 0.08
+    texts = [" ".join([*rng.choice(words, 6), *["win a cash prize"] * int(one)]) for one in spam]
+    result = CertifiedClassifier(15).fit(texts[:2400], spam[:2400]).certify(texts[2400:])
+    assert balanced_accuracy_score(spam[2400:], result.prediction) > 0.95
+    assert (result.radius[spam[2400:]] >= 15).mean() > 0.8
+
+
+def test_skewed_prices_get_narrow_ranges():
+    X, y = split(make_table(0, 2000, numbers=True))
+    result = CertifiedRegressor(20).fit(X[200:], y[200:]).interval(X[:200])
+    assert np.median(np.abs(result.prediction / y[:200] - 1)) < 0.1
+    assert np.median(result.high / result.low) < 1.1
+
+
+@pytest.mark.parametrize("shift", [-5, 0.0, 1e9])
+def test_a_straight_line_is_followed_wherever_it_lies(shift):
+    X = np.random.default_rng(0).uniform(size=(600, 3))
+    y = X @ [3, 2, 0] + shift
+    assert CertifiedRegressor(2).fit(X[100:], y[100:]).score(X[:100], y[:100]) > 0.97
+
+
+def test_large_partitions_learn_curves_and_dates():
+    rng = np.random.default_rng(0)
+    days, u = rng.integers(0, 700, 2600), rng.normal(size=2600)
+    frame = pd.DataFrame({"day": pd.Timestamp("2022-01-01") + pd.to_timedelta(days, "D"), "u": u})
+    y = np.sin(2 * u) + days / 300
+    assert CertifiedRegressor(0).fit(frame[200:], y[200:]).score(frame[:200], y[:200]) > 0.98
+
+
+def test_other_queries_change_no_prediction():
+    X, y = split(make_table(0, numbers=True))
+    model = CertifiedRegressor(4).fit(X, y)
+    assert model.predict(X)[:20].tolist() == [
+        model.predict(X[row : row + 1])[0] for row in range(20)
+    ]
+
+
+def test_when_nothing_votes_the_answer_is_marked_and_has_no_radius():
+    result = CertifiedClassifier(1).fit([[1], [2], [3]], ["only"] * 3).certify([[2]])
+    assert (result.prediction[0], result.radius[0], result.abstained[0]) == ("only", 0, True)
+
+
+@pytest.mark.parametrize("budget", [0.01, -1, "5", True, 10**9])
+def test_a_budget_must_be_a_sensible_count(budget):
+    with pytest.raises(InputError, match="budget"):
+        CertifiedClassifier(budget).fit([[1], [2]], [0, 1])

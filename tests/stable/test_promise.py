@@ -1,0 +1,120 @@
+"""Poison within the radius, refit, and find no certified prediction changed."""
+
+import numpy as np
+import pytest
+from poison import flood, make_table, poison, split
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from unswayed import (
+    CertifiedClassifier,
+    CertifiedRegressor,
+    PartitionClassifier,
+    PartitionRegressor,
+)
+from unswayed.threats import THREATS
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+BUDGET = 3
+ODD_NUMBERS = [1e308, -1e308, 1e150, np.inf, np.nan, -0.0, 1e-320]
+
+
+def pipeline(last):
+    columns = make_column_transformer((StandardScaler(), ["size"]), (TfidfVectorizer(), "remark"))
+    return make_pipeline(columns, last)
+
+
+MODELS = {
+    "default classifier": (lambda t: CertifiedClassifier(BUDGET, threat=t), False),
+    "default regressor": (lambda t: CertifiedRegressor(BUDGET + 3, threat=t), False),
+    "ridge classifier": (lambda t: PartitionClassifier(RidgeClassifier(), 21, threat=t), True),
+    "ridge regressor": (lambda t: PartitionRegressor(Ridge(), 21, threat=t), True),
+    "random trees": (lambda t: PartitionClassifier(ExtraTreesClassifier(2), 17, threat=t), True),
+    "pipeline": (
+        lambda t: PartitionClassifier(pipeline(LogisticRegression()), 15, threat=t),
+        False,
+    ),
+}
+
+
+def tables(name, seed):
+    numbers = "regressor" in name
+    train, queries = make_table(seed, numbers=numbers), make_table(seed + 100, 40, numbers)
+    if MODELS[name][1]:
+        train, queries = (
+            frame[["size", "noise", "target"]].fillna(0) for frame in (train, queries)
+        )
+    return train, split(queries)[0], {"odd_cells": ODD_NUMBERS} if MODELS[name][1] else {}
+
+
+def assert_promise(model, clean, dirty, queries):
+    model.fit(*split(clean), groups=clean.get("author"))
+    classes = hasattr(model, "classes_")
+    result = model.certify(queries) if classes else model.interval(queries, BUDGET)
+    for frame in dirty:
+        after = model.fit(*split(frame), groups=frame.get("author")).predict(queries)
+        if classes:
+            certified = result.radius >= BUDGET
+            assert certified.any()
+            assert after[certified].tolist() == result.prediction[certified].tolist()
+        else:
+            assert np.isfinite(result.high - result.low).all()
+            assert ((result.low <= after) & (after <= result.high)).all()
+
+
+@pytest.mark.parametrize("threat", THREATS)
+@pytest.mark.parametrize("name", MODELS)
+def test_poisoned_rows_change_no_certified_prediction(name, threat):
+    rng = np.random.default_rng([len(name), len(threat)])
+    train, queries, cells = tables(name, 0)
+    dirty = [poison(rng, train, queries, threat, BUDGET, **cells) for _ in range(4)]
+    assert_promise(MODELS[name][0](threat), train, dirty, queries)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_flooding_contributors_change_no_certified_prediction(name):
+    rng = np.random.default_rng(len(name))
+    train, queries, cells = tables(name, 1)
+    train["author"] = [f"user {place % 90}" for place in range(len(train))]
+    dirty = [flood(rng, train, queries, BUDGET, **cells) for _ in range(2)]
+    assert_promise(MODELS[name][0]("add_remove"), train, dirty, queries)
+
+
+@pytest.mark.parametrize("threat", THREATS)
+@pytest.mark.parametrize("name", MODELS)
+def test_one_change_reaches_only_its_own_partitions(name, threat):
+    """The step of the argument that a leak would break, checked bit for bit."""
+    rng = np.random.default_rng([len(name), len(threat), 1])
+    train, queries, cells = tables(name, 2)
+
+    def votes(frame):
+        model = MODELS[name][0](threat).fit(*split(frame))
+        if hasattr(model, "model_"):
+            inner, asked = model.model_, model._rows(queries)
+            cast = inner.voters_.votes(inner.voters_.prepare(asked))
+            names = model.labels_.values if hasattr(model, "classes_") else None
+        else:
+            cast, names = model.votes(queries), getattr(model, "classes_", None)
+        return cast.astype(str) if names is None else np.append(names, None)[cast]
+
+    before = votes(train)
+    for _ in range(5):
+        touched = (votes(poison(rng, train, queries, threat, 1, **cells)) != before).any(axis=0)
+        assert touched.sum() <= (2 if threat == "rewrite" else 1)
+
+
+def test_a_label_cannot_be_respelt_within_its_radius():
+    X, y = split(make_table(3))
+    y = y.where((y != "low") | (np.arange(len(y)) % 2 == 0), "LOW")
+    model = CertifiedClassifier(5).fit(X, y)
+    result = model.certify(X)
+    spelling = next(label for label in model.classes_ if label.lower() == "low")
+    radius = result.radius[result.prediction == spelling].max()
+    for extra, holds in (radius, True), (radius + 2, False):
+        rows = [*range(len(y)), *[0] * extra]
+        model.fit(X.iloc[rows], [*y, *[spelling.swapcase()] * extra])
+        assert (spelling in model.classes_) == holds
