@@ -1,0 +1,50 @@
+"""What the commands that read a training and a query file have in common."""
+
+from argparse import Namespace
+from dataclasses import dataclass
+
+from unswayed.files.samples import Sample, Source, read_queries, read_training
+from unswayed.files.sheet import Dialect
+from unswayed.report.terminal import say
+from unswayed.tables.schema import Schema
+from unswayed.threats import Threat
+
+
+@dataclass
+class Job:
+    training: Sample
+    queries: Sample
+    threat: Threat
+    notes: list[str]
+
+    @classmethod
+    def read(cls, options: Namespace) -> "Job":
+        threat = Threat(options.threat, by_contributor=options.contributor is not None)
+        source = source_of(options)
+        training = read_training(options.train, source, threat)
+        return cls(training, read_queries(options.query, source, training), threat, [])
+
+    def show_notes(self) -> list[str]:
+        notes = list(dict.fromkeys(self.training.notes + self.queries.notes + self.notes))
+        for note in notes:
+            say(f"note: {note}", stderr=True)
+        return notes
+
+
+def source_of(options: Namespace) -> Source:
+    dialect = Dialect(
+        not options.no_header,
+        options.separator,
+        not options.no_quotes,
+        options.encoding,
+        options.columns,
+    )
+    schema = Schema(options.decimal or ".", options.date_order)
+    return Source(
+        options.target,
+        options.contributor,
+        tuple(options.ignore),
+        dialect,
+        schema,
+        bool(options.decimal),
+    )

@@ -1,0 +1,40 @@
+"""Parse the command line, run one command, and turn its outcome into an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from unswayed.cli.parser import build_parser
+from unswayed.errors import InputError
+
+_BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        options = build_parser().parse_args(argv)
+        # Only now is a command imported, so that --help need not wait for scikit-learn.
+        from unswayed.cli.progress import showing_progress
+
+        module, function = options.command.split(":")
+        with showing_progress():
+            status: int = getattr(import_module(f"unswayed.cli.{module}"), function)(options)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(str(error), _BAD_INPUT)
+    except MemoryError:
+        return _fail("the input is too large for this machine's memory.", _BAD_INPUT)
+    except KeyboardInterrupt:
+        return _fail("interrupted.", _INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    return status
+
+
+def _fail(message: str, status: int) -> int:
+    from unswayed.report.terminal import say
+
+    say(f"unswayed: {message}", stderr=True)
+    return status

@@ -1,0 +1,141 @@
+"""`classify` and `regress`."""
+
+from argparse import Namespace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from unswayed.arrays import Array, Ints
+from unswayed.cli.job import Job
+from unswayed.errors import InputError
+from unswayed.files.writing import check_output, to_json, write_table
+from unswayed.report.advice import explain_shortfall
+from unswayed.report.run import show_run
+from unswayed.report.summary import Summary, budgets_to_show, summarise_classes, summarise_numbers
+from unswayed.report.terminal import percent, say
+from unswayed.results import Certificate, Interval
+from unswayed.scores import Tolerance
+from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
+from unswayed.stable.support import find_shortfall
+from unswayed.tables.targets import match_truth
+
+Result = TypeVar("Result", Certificate, Interval)
+
+
+def classify(options: Namespace) -> int:
+    job = _start(options)
+    data = (job.training.X, job.training.y, job.training.groups)
+    model = CertifiedClassifier(options.budget, threat=options.threat).fit(*data)
+    result = _capped(model.certify(job.queries.X), job)
+    _note_labels(model, job)
+    labels, counts = model.labels_.values, model.label_counts_
+    truth: Ints | None = None
+    unprotected: Array | None = None
+    if job.queries.y is not None:
+        truth, labels = match_truth(job.queries.y, labels)
+        if unseen := labels[len(counts) :].tolist():
+            job.notes.append(f"No training row has the queries' label {unseen[0]!r}.")
+        counts = np.append(counts, np.zeros(len(unseen), dtype=int))
+        if (truth >= 0).any():
+            unprotected = model.unprotected().fit(*data[:2]).predict(job.queries.X)
+    summary = summarise_classes(result, options.budget, labels, counts, truth, unprotected)
+    return _finish(options, job, model, data, result, summary)
+
+
+def regress(options: Namespace) -> int:
+    tolerance = None if options.tolerance is None else Tolerance.parse(options.tolerance)
+    job = _start(options)
+    data = (job.training.X, job.training.target_values(), job.training.groups)
+    if np.isnan(data[1]).all():
+        raise InputError(
+            f"the target in {options.train} holds no numbers; for labels, use classify."
+        )
+    model = CertifiedRegressor(options.budget, threat=options.threat).fit(*data)
+    budgets = sorted({options.budget, *budgets_to_show(options.budget)})
+    results = [_capped(one, job) for one in model.intervals(job.queries.X, budgets)]
+    truth = None if job.queries.y is None else job.queries.target_values()
+    unprotected = None
+    if truth is not None and not np.isnan(truth).all():
+        unprotected = model.unprotected().fit(*data[:2]).predict(job.queries.X)
+    summary = summarise_numbers(
+        results, options.budget, tolerance, model.typical_, truth, unprotected
+    )
+    return _finish(options, job, model, data, results[budgets.index(options.budget)], summary)
+
+
+def _start(options: Namespace) -> Job:
+    if options.require is not None and options.budget is None:
+        raise InputError("--require needs --budget.")
+    if options.out is not None:
+        check_output(options.out, [options.train, options.query])
+    return Job.read(options)
+
+
+def _capped(result: Result, job: Job) -> Result:
+    for cap in job.training.caps:
+        if cap.radius < (result.budget if isinstance(result, Interval) else result.radius.max()):
+            job.notes.append(cap.explain())
+        result = result.capped(cap.radius)
+    return result
+
+
+def _note_labels(model: CertifiedClassifier, job: Job) -> None:
+    job.notes += [
+        f"Read {spellings} as one label. The commonest spelling is written, and radii stop where "
+        "poison could change which that is; list the labels in a settings file to fix them."
+        for spellings in model.labels_.merged[:5]
+    ]
+    if len(model.classes_) > max(20, model.label_counts_.sum() / 5):
+        job.notes.append(
+            f"The target has {len(model.classes_):,} labels; for amounts, use regress."
+        )
+
+
+def _finish(
+    options: Namespace,
+    job: Job,
+    model: CertifiedClassifier | CertifiedRegressor,
+    data: tuple[Any, Any, Any],
+    result: Certificate | Interval,
+    summary: Summary,
+) -> int:
+    if options.out is not None:
+        write_table(options.out, _with_gaps(result.columns(), job.queries.skipped))
+    if model.n_skipped_:
+        job.notes.append(f"Skipped {model.n_skipped_:,} training row(s) with no usable target.")
+    summary |= {
+        "method": model.describe(),
+        "training_rows": len(job.training.X) - model.n_skipped_,
+        "skipped_without_target": model.n_skipped_,
+        "skipped_malformed": len(job.training.skipped),
+        "shortfall": None,
+    }
+    if shortfall := find_shortfall(model, result, data, job.queries.X):
+        summary["shortfall"] = explain_shortfall(shortfall, summary)
+    summary["notes"] = job.show_notes()
+    if options.json:
+        print(to_json(summary, indent=2))
+    else:
+        show_run(summary)
+        say()
+        say(
+            f"Predictions are in {options.out}."
+            if options.out
+            else "Use --out FILE to keep the predictions."
+        )
+    certified = summary["certified"] * len(result) / (len(result) + len(job.queries.skipped))
+    if options.require is not None and certified < options.require - 1e-12:
+        say(
+            f"unswayed: {percent(certified)} is certified; {percent(options.require)} is required.",
+            stderr=True,
+        )
+        return 1
+    return 0
+
+
+def _with_gaps(columns: dict[str, Array], skipped: list[int]) -> dict[str, list[Any]]:
+    """A blank line for each query that could not be read, so that the rest keep their places."""
+    return {
+        name: np.insert(cells.astype(object), skipped, np.array(None)).tolist()
+        for name, cells in columns.items()
+    }

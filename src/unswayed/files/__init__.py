@@ -1,0 +1,1 @@
+"""Reading and writing files. No data row can change how another is read."""

@@ -1,0 +1,139 @@
+"""CSV and TSV. The dialect comes from the header or the user, never from the data rows."""
+
+import csv
+import gzip
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from unswayed.errors import InputError
+from unswayed.files.sheet import HEADER_LINES, Dialect, Request, Sheet, header_names
+from unswayed.tables.choices import Cap, commonest
+
+_SEPARATORS = ",\t;|"
+_RECORDS_IN_A_BATCH = 2**14
+
+
+def open_text(path: Path, encoding: str) -> IO[str]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    text: IO[str] = opener(path, "rt", encoding=encoding, newline="")
+    return text
+
+
+def read_delimited(path: Path, request: Request) -> Sheet:
+    csv.field_size_limit(2**31 - 1)  # A long cell is cut later; it must not stop the job.
+    dialect = request.dialect
+    usual = "\t" if {".tsv", ".tab"} & set(map(str.lower, path.suffixes)) else None
+    usual = dialect.separator or usual or (request.like and request.like.separator) or ","
+    with open_text(path, dialect.encoding) as text:
+        if not dialect.header:
+            return _without_header(
+                list(_records(text, usual, dialect, path, 0)), usual, request, path
+            )
+        top = list(islice(text, HEADER_LINES))
+        end, separator, header = _find_header(top, usual, request, path)
+        records = _records(chain(top[end:], text), separator, dialect, path, end)
+        # Files that were joined end to end repeat their header.
+        records = (record for record in records if record != header)
+        return _collect(header_names(header, str(path)), records, separator)
+
+
+def _find_header(
+    top: list[str], usual: str, request: Request, path: Path
+) -> tuple[int, str, list[str]]:
+    """The line on which the header ends, its separator and its cells."""
+    found, seen = [], []
+    for separator in request.dialect.separator or dict.fromkeys(usual + _SEPARATORS):
+        quoting = _quoting(request.dialect)
+        reader = csv.reader(top, delimiter=separator, skipinitialspace=True, quoting=quoting)
+        for cells in reader:
+            if request.named_by(cells):
+                found.append((reader.line_num, separator, cells))
+                break
+            seen.append(cells)
+    if not found:
+        raise request.no_header(seen, str(path))
+    return min(found, key=lambda header: (header[0], -len(header[2])))
+
+
+def _quoting(dialect: Dialect) -> Any:
+    return csv.QUOTE_MINIMAL if dialect.quotes else csv.QUOTE_NONE
+
+
+def _records(
+    lines: Iterable[str], separator: str, dialect: Dialect, path: Path, lines_before: int
+) -> Iterator[list[str]]:
+    """The records that are not blank."""
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=_quoting(dialect)
+    )
+    last_good_line = 0
+    try:
+        for record in reader:
+            last_good_line = reader.line_num
+            if record and (record[0].strip() or "".join(record).strip()):
+                yield record
+    except csv.Error as error:
+        raise InputError(
+            f"{path} has broken quoting in the record at line {lines_before + last_good_line + 1} "
+            f"({error}). If its quote marks are ordinary characters, use --no-quotes."
+        ) from None
+
+
+def _without_header(
+    records: list[list[str]], separator: str, request: Request, path: Path
+) -> Sheet:
+    if not records:
+        raise InputError(f"{path} is empty.")
+    widths, caps = Counter(map(len, records)), []
+    if request.like is not None:
+        names = request.like.names
+        if widths[len(names) - 1] > widths[len(names)]:
+            names = tuple(name for name in names if name != request.target)
+    elif request.dialect.columns is not None:
+        names = header_names(request.dialect.columns, "--columns")
+    elif request.contributor is not None:
+        raise InputError(
+            "--no-header with --contributor needs --columns, or one contributor could set them."
+        )
+    else:
+        width, radius = commonest(widths, request.threat)
+        if width == 1:
+            raise InputError(f"{path} has one column when split at {separator!r}; use --separator.")
+        names = header_names(range(1, width + 1), str(path))
+        caps = [Cap(radius, "the commonest number of columns (declare them with --columns)")]
+    titles = next((place for place, record in enumerate(records) if len(record) >= len(names)), 0)
+    sheet = _collect(names, records[titles:], separator)
+    sheet.caps = caps
+    if titles:
+        sheet.notes.append(f"Skipped {titles} short line(s) at the top of {path}.")
+    return sheet
+
+
+def _collect(names: tuple[str, ...], records: Iterable[list[str]], separator: str) -> Sheet:
+    width = len(names)
+    skipped: list[int] = []
+
+    def whole() -> Iterator[list[str]]:
+        for place, record in enumerate(records):
+            if len(record) == width:
+                yield record
+            elif len(record) > width and not "".join(record[width:]).strip():
+                yield record[:width]
+            else:
+                skipped.append(place - len(skipped))
+
+    kept, batches = whole(), []
+    while batch := list(chain.from_iterable(islice(kept, _RECORDS_IN_A_BATCH))):
+        cells = pa.array(batch, pa.large_string())
+        batches.append([cells.take(np.arange(place, len(cells), width)) for place in range(width)])
+    columns = [
+        pa.chunked_array([batch[place] for batch in batches], pa.large_string())
+        for place in range(width)
+    ]
+    return Sheet(names, columns, separator, skipped)

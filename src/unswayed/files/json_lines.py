@@ -1,0 +1,76 @@
+"""JSON Lines. It has no header, so the columns are the keys that most records have."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from unswayed.errors import InputError
+from unswayed.files.delimited import open_text
+from unswayed.files.sheet import Request, Sheet, header_names
+from unswayed.tables.cells import tidy_name
+from unswayed.tables.choices import Cap, commonest, count_backers
+
+
+def read_json_lines(path: Path, request: Request) -> Sheet:
+    records, skipped = [], []
+    for record in _parse(path, request.dialect.encoding):
+        if isinstance(record, dict):
+            records.append(record)
+        else:
+            skipped.append(len(records))
+    if not records:
+        raise InputError(f"{path} holds no records; it should have one JSON object on each line.")
+    tidy = cache(tidy_name)
+    keys = dict.fromkeys(key for record in records for key in record)
+
+    def column(name: str) -> list[Any]:
+        def find(record: dict[str, Any]) -> Any:
+            return next((value for key, value in record.items() if tidy(key) == tidy(name)), None)
+
+        return [record[name] if name in record else find(record) for record in records]
+
+    caps, notes = [], []
+    if request.like is not None:
+        present = set(map(tidy, keys))
+        names = tuple(name for name in request.like.names if tidy(name) in present)
+    elif request.dialect.columns is not None:
+        names = header_names(request.dialect.columns, "--columns")
+    else:
+        backers = None if request.contributor is None else map(str, column(request.contributor))
+        layout, radius = commonest(count_backers(map(tuple, records), backers), request.threat)
+        names = header_names(layout, str(path))
+        caps = [Cap(radius, "the commonest list of keys (declare them with --columns)")]
+        if others := [key for key in keys if tidy(key) not in set(map(tidy, names))][:1]:
+            notes = [f"Ignored keys like {others[0][:40]!r}, which the commonest records lack."]
+    return Sheet(names, [column(name) for name in names], None, skipped, caps, notes)
+
+
+def _parse(path: Path, encoding: str) -> Iterator[object]:
+    decoder = json.JSONDecoder(parse_int=_whole_number)
+    with open_text(path, encoding) as text:
+        for number, line in enumerate(text, 1):
+            try:
+                if line.strip():
+                    yield _flattened(decoder.decode(line))
+            except RecursionError:
+                yield None
+            except json.JSONDecodeError as error:
+                raise InputError(
+                    f"line {number} of {path} is not one JSON object ({error.msg})."
+                ) from None
+
+
+def _whole_number(digits: str) -> int | float:
+    # Python refuses integers of thousands of digits, and no cell may stop the job.
+    return int(digits) if len(digits) < 100 else float(digits)
+
+
+def _flattened(record: object) -> object:
+    """Lists and objects inside a record become text."""
+    if isinstance(record, dict):
+        for key, value in record.items():
+            if isinstance(value, list | dict):
+                record[key] = json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return record

@@ -1,0 +1,201 @@
+"""A training or query file as features, target and contributors."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unswayed.arrays import Floats, Rows
+from unswayed.errors import InputError, suggest
+from unswayed.files.arrays import read_arrays
+from unswayed.files.delimited import read_delimited
+from unswayed.files.json_lines import read_json_lines
+from unswayed.files.parquet import read_parquet
+from unswayed.files.sheet import Dialect, Request, Sheet
+from unswayed.files.workbook import read_workbook
+from unswayed.tables.cells import read_cells, tidy_name
+from unswayed.tables.choices import Cap
+from unswayed.tables.schema import Schema
+from unswayed.tables.table import find_column, find_columns, table_of
+from unswayed.threats import Threat
+
+_READERS = {
+    **dict.fromkeys((".parquet", ".pq"), read_parquet),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+}
+_ARRAY_SUFFIXES = (".npz", ".npy")
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the user says about their training and query files."""
+
+    target: str | None = None
+    contributor: str | None = None
+    ignore: tuple[str, ...] = ()
+    dialect: Dialect = field(default_factory=Dialect)
+    schema: Schema = field(default_factory=Schema)
+    #: Whether the user chose the decimal mark; if not, each file's separator implies it.
+    decimal_given: bool = False
+
+
+@dataclass
+class Sample:
+    """The contents of one file. `sheet` holds the cells as they were written."""
+
+    path: Path
+    X: Rows
+    y: Any
+    groups: Any = None
+    schema: Schema = field(default_factory=Schema)
+    sheet: Sheet | None = None
+    target: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def caps(self) -> list[Cap]:
+        return self.sheet.caps if self.sheet else []
+
+    @property
+    def skipped(self) -> list[int]:
+        return self.sheet.skipped if self.sheet else []
+
+    def target_values(self) -> Floats:
+        """The target as numbers in this file's own notation; NaN where it is not one."""
+        cells = read_cells(self.y, self.schema, dates=False)
+        self.notes += [
+            doubt.in_column(self.target or "y").on_the_command_line() for doubt in cells.doubts
+        ]
+        return np.where(np.isfinite(cells.numbers), cells.numbers, np.nan)
+
+
+def format_of(path: Path) -> str:
+    """The suffix that names the format, under any .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_training(path: Path, source: Source, threat: Threat) -> Sample:
+    if format_of(path) in _ARRAY_SUFFIXES:
+        sample = _from_arrays(path, source)
+        if sample.y is None:
+            raise InputError(f"{path} has no array {source.target or 'y'!r} of targets.")
+        return sample
+    if source.target is None:
+        raise InputError(f"name the column of {path} to predict with --target.")
+    sheet = _read(path, Request((source.target,), source.dialect, threat, source.contributor))
+    target = find_column(source.target, sheet.names, str(path))
+    left_out = {target} | {find_column(name, sheet.names, str(path)) for name in source.ignore}
+    groups = None
+    if source.contributor is not None:
+        contributor = find_column(source.contributor, sheet.names, str(path))
+        if contributor == target:
+            raise InputError("--contributor and --target name the same column.")
+        groups = sheet.columns[contributor]
+        left_out.add(contributor)
+    unnamed = {place for place, name in enumerate(sheet.names) if _UNNAMED.fullmatch(name)}
+    if unnamed - left_out:
+        sheet.notes.append(f"Ignored {len(unnamed - left_out)} column(s) with no name in {path}.")
+    places = [place for place in range(len(sheet.names)) if place not in left_out | unnamed]
+    if not places:
+        raise InputError(f"{path} has no column left to learn from.")
+    names = tuple(sheet.names[place] for place in places)
+    return replace(_sample(path, sheet, names, places, target, source), groups=groups)
+
+
+def read_queries(path: Path, source: Source, training: Sample) -> Sample:
+    """The training file's features, by name, and its target if this file has it."""
+    if (format_of(path) in _ARRAY_SUFFIXES) != (training.sheet is None):
+        raise InputError(f"{training.path} and {path} must both be tables, or both NumPy files.")
+    if training.sheet is None:
+        sample = _from_arrays(path, replace(source, contributor=None))
+        if sample.X.shape[1:] != training.X.shape[1:]:
+            shapes = f"{sample.X.shape[1:]}, but those of {training.path} {training.X.shape[1:]}"
+            raise InputError(f"the rows of {path} have the shape {shapes}.")
+        return sample
+    names = training.X.names
+    sheet = _read(
+        path, Request(names, source.dialect, Threat(), None, training.sheet, training.target)
+    )
+    places = find_columns(names, sheet.names, str(path))
+    others = (place for place in range(len(sheet.names)) if place not in places)
+    target = next(
+        (p for p in others if tidy_name(sheet.names[p]) == tidy_name(training.target)), None
+    )
+    return _sample(path, sheet, names, places, target, source)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read into one line that names the file."""
+    try:
+        yield
+    except FileNotFoundError:
+        near = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise InputError(f"{path} does not exist.{suggest(path.name, near)}") from None
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not text in the expected encoding. Save it as UTF-8, or name its own, "
+            "such as --encoding cp1252 or --encoding utf-16."
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"cannot read {path}: {getattr(error, 'strerror', None) or error}."
+        ) from None
+
+
+def _read(path: Path, request: Request) -> Sheet:
+    with reading(path):
+        return _READERS.get(format_of(path), read_delimited)(path, request)
+
+
+def _sample(
+    path: Path,
+    sheet: Sheet,
+    names: tuple[str, ...],
+    places: list[int],
+    target: int | None,
+    source: Source,
+) -> Sample:
+    if not len(sheet.columns[0]):
+        detail = f"; {len(sheet.skipped)} had the wrong number of cells" if sheet.skipped else ""
+        raise InputError(f"{path} has no rows{detail}.")
+    schema = source.schema
+    if not source.decimal_given and sheet.separator not in (None, ","):
+        schema = replace(schema, decimal="either")
+    table = table_of(names, [sheet.columns[place] for place in places], schema)
+    notes = sheet.notes + [doubt.on_the_command_line() for doubt in table.doubts]
+    if sheet.skipped:
+        notes.append(f"Skipped {len(sheet.skipped):,} record(s) of the wrong shape in {path}.")
+    y, name = (None, None) if target is None else (sheet.columns[target], sheet.names[target])
+    return Sample(path, table, y, None, schema, sheet, name, notes)
+
+
+def _from_arrays(path: Path, source: Source) -> Sample:
+    if source.ignore:
+        raise InputError(f"--ignore needs named columns, which {path} lacks.")
+    with reading(path):
+        arrays = read_arrays(path)
+    for name in filter(None, ("x", source.contributor)):
+        if name.lower() not in arrays:
+            raise InputError(f"{path} has no array {name!r}; it has {', '.join(arrays) or 'none'}.")
+    x, y = arrays["x"], arrays.get((source.target or "y").lower())
+    groups = arrays[source.contributor.lower()] if source.contributor else None
+    if not x.ndim or not x.size:
+        raise InputError(f"{path} has no rows.")
+    if any(
+        column is not None and column.shape not in ((len(x),), (len(x), 1))
+        for column in (y, groups)
+    ):
+        raise InputError(
+            f"{path} must have one target, and one contributor, for each of its {len(x)} rows."
+        )
+    return Sample(
+        path, x, None if y is None else y.ravel(), None if groups is None else groups.ravel()
+    )

@@ -1,0 +1,41 @@
+"""Spreadsheets: the first sheet that names the columns asked for."""
+
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from unswayed.errors import InputError
+from unswayed.files.sheet import HEADER_LINES, Request, Sheet, header_names
+
+
+def read_workbook(path: Path, request: Request) -> Sheet:
+    if not request.dialect.header:
+        raise InputError(f"--no-header is for CSV and TSV; give {path} a header row.")
+    seen: list[list[Any]] = []
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            for name in book.sheet_names:
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for place, row in enumerate(rows[:HEADER_LINES]):
+                    if request.named_by(list(map(_as_shown, row))):
+                        return _below_header(rows[place:], path)
+                seen += rows[:HEADER_LINES]
+    except CalamineError as error:
+        raise InputError(f"{path} is not a readable workbook ({error}).") from None
+    raise request.no_header(seen, str(path))
+
+
+def _below_header(rows: list[list[Any]], path: Path) -> Sheet:
+    names = header_names(list(map(_as_shown, rows[0])), str(path))
+    records = [row[: len(names)] for row in rows[1:] if row != rows[0]]
+    records = [record for record in records if any(str(cell).strip() for cell in record)]
+    columns = [[_as_shown(record[place]) for record in records] for place in range(len(names))]
+    return Sheet(names, columns)
+
+
+def _as_shown(cell: object) -> object:
+    """A workbook stores every number as a float, and shows a whole one without its point."""
+    return (
+        int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
+    )

@@ -1,0 +1,44 @@
+"""Text for the terminal. Whatever came from the data is shown as plain characters."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_LONGEST_CELL = 40
+
+
+def plain(text: object) -> str:
+    """The text on one line, without control characters."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+
+
+def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
+    console = Console(stderr=stderr, highlight=False)
+    console.print(Text(plain(text), style), soft_wrap=stderr or not console.is_terminal)
+
+
+def percent(share: float | None) -> str:
+    """A share that never rounds up to everything or down to nothing."""
+    if share is None:
+        return "-"
+    return f"{share if share in (0, 1) else min(max(share, 0.001), 0.999):.1%}"
+
+
+def amount(value: float) -> str:
+    if abs(value) == float("inf"):
+        return "unbounded"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def show_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for place, head in enumerate(heads):
+        table.add_column(head, justify="right" if place else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(plain(cell)[:_LONGEST_CELL]) for cell in row))
+    console = Console(highlight=False)
+    console.print()
+    console.print(table)
