@@ -1,4 +1,4 @@
-"""1,200 ridge partitions on MNIST pixels against the plain loop: python ridge_partitions.py DATA."""
+"""1,200 ridge partitions on MNIST pixels against the plain scikit-learn loop."""
 
 import sys
 from pathlib import Path

@@ -124,6 +124,7 @@ def test_arrays_need_no_target(run):
         ("empty.csv", b"", "is empty"),
         ("header.csv", b"size,target\n", "has no rows"),
         ("typo.csv", b"size,Targit\n1,a\n", "Did you mean 'Targit'?"),
+        ("values.csv", b"size,kind\n1,other\n2,target\n3,target\n", "no column 'target'"),
         ("twice.csv", b"size,size,target\n1,2,a\n", "2 columns named 'size'"),
         ("lonely.csv", b"target\na\n", "no column besides"),
         ("unlabelled.csv", b"size,target\n1,\n", "no training row has a usable target"),

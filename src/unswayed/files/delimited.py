@@ -51,11 +51,13 @@ def _find_header(
     for separator in request.dialect.separator or dict.fromkeys(usual + _SEPARATORS):
         quoting = _quoting(request.dialect)
         reader = csv.reader(top, delimiter=separator, skipinitialspace=True, quoting=quoting)
+        ends, lines = [], []
         for cells in reader:
-            if request.named_by(cells):
-                found.append((reader.line_num, separator, cells))
-                break
-            seen.append(cells)
+            ends.append(reader.line_num)
+            lines.append(cells)
+        if (place := request.find_header(lines)) is not None:
+            found.append((ends[place], separator, lines[place]))
+        seen += lines if separator == usual else lines[:5]
     if not found:
         raise request.no_header(seen, str(path))
     return min(found, key=lambda header: (header[0], -len(header[2])))

@@ -37,11 +37,23 @@ class Request:
     like: "Sheet | None" = None
     target: str | None = None
 
-    def named_by(self, cells: Sequence[object]) -> bool:
-        """Whether this line is the header. A training table has a feature besides its target."""
-        names = {tidy_name(cell) for cell in cells} - {""}
-        enough = self.like is not None or len(names) > 1
-        return enough and all(tidy_name(name) in names for name in self.required)
+    def find_header(self, lines: Sequence[Sequence[object]]) -> int | None:
+        """The first line that names the columns, unless it is plainly one of the records."""
+        required = {tidy_name(name) for name in self.required}
+        names = [{tidy_name(cell) for cell in line} - {""} for line in lines]
+        # A training table has a feature besides its target.
+        least = 1 if self.like is not None else 2
+        naming = [n for n, line in enumerate(names) if required <= line and len(line) >= least]
+        if not naming:
+            return None
+        first = naming[0]
+        filled = [sum(bool(str(cell).strip()) for cell in line) for line in lines[: first + 1]]
+        if self.like is None and first and filled[first - 1] >= filled[first]:
+            # Under a line as wide as itself, it may be a record that holds the name as a value.
+            recurs = any(names[later] != names[first] for later in naming[1:])
+            if recurs or all(name.isdigit() for name in required):
+                return None
+        return first
 
     def no_header(self, lines: Iterable[Sequence[object]], where: str) -> InputError:
         """The error for a file in which no line is the header."""
@@ -49,12 +61,16 @@ class Request:
         if not lines:
             return InputError(f"{where} is empty.")
         wanted = {tidy_name(name) for name in self.required}
+        if self.like is None:  # Any line that names the target was a record.
+            lines = [
+                line for line in lines if len(line) < 2 or not wanted & set(map(tidy_name, line))
+            ] or lines
         best = max(lines, key=lambda line: (len(wanted & set(map(tidy_name, line))), len(line)))
         absent = [name for name in self.required if tidy_name(name) not in map(tidy_name, best)]
         if not absent:
             return InputError(f"{where} has no column besides {self.required[0]!r}.")
         near = best if len(absent) < len(wanted) else [name for line in lines for name in line]
-        hint = suggest(absent[0], set(near) - set(self.required))
+        hint = "" if absent[0].isdigit() else suggest(absent[0], set(near) - set(self.required))
         shown = ", ".join(repr(name[:30]) for name in best[:8]) + ", ..." * (len(best) > 8)
         hint = hint or f" Its widest line has {shown}; if it has no header, use --no-header."
         return InputError(f"{where} has no column {absent[0]!r}.{hint}")

@@ -17,10 +17,10 @@ def read_workbook(path: Path, request: Request) -> Sheet:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             for name in book.sheet_names:
                 rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
-                for place, row in enumerate(rows[:HEADER_LINES]):
-                    if request.named_by(list(map(_as_shown, row))):
-                        return _below_header(rows[place:], path)
-                seen += rows[:HEADER_LINES]
+                top = [list(map(_as_shown, row)) for row in rows[:HEADER_LINES]]
+                if (place := request.find_header(top)) is not None:
+                    return _below_header(rows[place:], path)
+                seen += top
     except CalamineError as error:
         raise InputError(f"{path} is not a readable workbook ({error}).") from None
     raise request.no_header(seen, str(path))

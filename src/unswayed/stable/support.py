@@ -14,7 +14,7 @@ from unswayed.tables.targets import exact_key, match_labels
 
 #: With fewer rows or contributors than this for each change, a partition has next to nothing.
 _LEAST_UNITS_FOR_A_CHANGE = 20
-_MOST_TRIALS = 5
+_MOST_TRIALS = 7
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def find_shortfall(
         )
         if (share := _share_certified(trial, outcome)) >= 0.5:
             return Shortfall(units, budget, share)
-        budget //= 2 if share > 0.1 or budget < 4 else 4
+        budget //= 2
     return Shortfall(units, None, None)
 
 
