@@ -1,6 +1,6 @@
 """What the estimators return. Each result names its kind of statement and its threat."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ class Predictions:
         threat: What one change to the training table is.
         unit: What a radius or budget counts.
         kind: "stable": the prediction cannot be changed. That does not say it is right.
+        index: The queries' pandas index, if they had one.
     """
 
     prediction: Array
@@ -24,6 +25,7 @@ class Predictions:
     threat: str
     unit: Literal["rows", "contributors"]
     kind: Literal["stable", "correct", "observed"] = "stable"
+    index: Any = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.prediction)
@@ -36,7 +38,7 @@ class Predictions:
         """A pandas frame with one row a query. Its `attrs` hold the threat, unit and kind."""
         import pandas as pd
 
-        frame = pd.DataFrame(self.columns())
+        frame = pd.DataFrame(self.columns(), index=self.index)
         frame.attrs.update(threat=self.threat, unit=self.unit, kind=self.kind)
         return frame
 

@@ -86,3 +86,22 @@ def test_a_file_without_a_header_is_certified_only_as_far_as_its_width_is(run):
     assert pd.read_csv("out.csv").radius.max() == 2
     run(job, "--columns", "1,2,3,4,5,6")
     assert pd.read_csv("out.csv").radius.max() > 2
+
+
+def test_records_cannot_displace_a_header_under_a_title_as_wide(run):
+    rows = [f"{x},{'spam' if x > 0 else 'ham'}" for x in range(-60, 60)]
+    Path("query.csv").write_text("x\n-50\n50\n")
+    for records in [], ["label,ham", "x;label", "0;evil"]:
+        Path("train.csv").write_text("\n".join(["Reports, March", "x,label", *records, *rows]))
+        run("classify train.csv query.csv --target label --budget 3 --out out.csv")
+        assert pd.read_csv("out.csv").prediction.tolist() == ["ham", "spam"]
+
+
+def test_one_contributor_cannot_choose_the_keys_of_json_lines(run, queries):
+    clean = make_table(0).assign(author=lambda frame: frame.index % 90)
+
+    def respell():
+        lines = [f'{{"other": 1, "target": "low", "author": "{" " * n}"}}\n' for n in range(300)]
+        Path("train.jsonl").write_text(Path("train.jsonl").read_text() + "".join(lines))
+
+    check(run, "classify", "train.jsonl", clean, [respell], "--contributor author")

@@ -94,3 +94,12 @@ def test_queries_that_are_not_finite_are_refused():
     X, y, _ = data()
     with pytest.raises(ValueError, match="NaN"):
         PartitionClassifier(RidgeClassifier()).fit(X, y).predict(np.full((1, 12), np.nan))
+
+
+def test_singular_partitions_still_vote():
+    rng = np.random.default_rng(0)
+    seconds, signal = 1.7e9 + rng.uniform(0, 3e9, 300), rng.normal(size=300)
+    X = np.column_stack([seconds, seconds, signal])
+    model = PartitionClassifier(RidgeClassifier(), 11).fit(X, signal > 0)
+    assert model.n_abstaining_ == 0
+    assert model.score(X, signal > 0) > 0.9

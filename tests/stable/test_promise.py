@@ -1,6 +1,7 @@
 """Poison within the radius, refit, and find no certified prediction changed."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from poison import flood, make_table, poison, split
 from sklearn.compose import make_column_transformer
@@ -118,3 +119,34 @@ def test_a_label_cannot_be_respelt_within_its_radius():
         rows = [*range(len(y)), *[0] * extra]
         model.fit(X.iloc[rows], [*y, *[spelling.swapcase()] * extra])
         assert (spelling in model.classes_) == holds
+
+
+def test_a_learner_that_writes_to_the_queries_reaches_no_other():
+    X = np.random.default_rng(0).normal(5, 1, size=(300, 2))
+    queries, y = X[:20].copy(), X[:, 0] > 5
+    votes = [
+        PartitionClassifier(make_pipeline(StandardScaler(copy=copy), LogisticRegression()), 7)
+        .fit(X, y)
+        .votes(queries)
+        for copy in (True, False)
+    ]
+    assert np.array_equal(*votes)
+    assert np.array_equal(queries, X[:20])
+
+
+@pytest.mark.parametrize("odd", [pd.Timedelta(1, "ns"), "text"])
+@pytest.mark.parametrize("start", [pd.Timedelta(0), pd.Timestamp("2024-01-01")])
+def test_a_row_that_changes_a_columns_type_changes_no_other_row(start, odd):
+    times = [start + pd.Timedelta(microseconds=437_123_457 * step) for step in range(200)]
+    odd = odd if isinstance(odd, str) else start + odd
+    before, after = (
+        CertifiedClassifier(2).fit(pd.DataFrame({"t": cells}), np.arange(len(cells)) > 99).model_
+        for cells in (times, [*times, odd])
+    )
+    assert np.array_equal(before.partitions_, after.partitions_[:-1])
+
+
+def test_one_huge_label_changes_no_other():
+    labels = [2**60 + 1, 2**60 + 2] * 30
+    model = CertifiedClassifier(1).fit([[x % 2] for x in range(61)], [*labels, 2**63])
+    assert model.predict([[0], [1]]).tolist() == labels[:2]

@@ -159,3 +159,20 @@ def test_the_default_model_matches_columns_by_name_in_any_library():
     assert model.certify(queries).to_frame().equals(expected)
     with pytest.raises(InputError, match="no column 'size'"):
         model.predict(frame.drop(columns="size"))
+
+
+def test_token_lists_may_be_empty():
+    documents = [[name] * (1 + place % 3) for place, name in enumerate(NAMES)]
+    learner = make_pipeline(TfidfVectorizer(analyzer=list), RidgeClassifier())
+    model = PartitionClassifier(learner, 5).fit([*documents, []], [*NAMES, "a"])
+    assert model.score(documents, NAMES) == 1
+
+
+def test_results_keep_the_queries_index():
+    frame = pd.DataFrame(X)
+    assert CertifiedClassifier().fit(frame, y).certify(frame[50:53]).to_frame().index[0] == 50
+
+
+def test_a_learner_of_the_wrong_kind_is_refused():
+    with pytest.raises(InputError, match="needs a classifier"):
+        PartitionClassifier(Ridge()).fit(X, y)

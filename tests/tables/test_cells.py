@@ -84,3 +84,17 @@ def test_a_declared_category_turns_numbers_into_names():
     assert np.isnan(table.numbers).all()
     assert first == same
     assert len({first, other, word}) == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "decimal", "doubted"),
+    [
+        (["1.234", "2,5"], ".", True),
+        (["1,234", "2,5"], ".", True),
+        (["1.234", "1,234", "2.5"], ".", False),
+        (["1.234", "987"], "either", True),
+        (["1,234", "2,5"], "either", False),
+    ],
+)
+def test_a_number_with_two_readings_is_doubted_unless_its_column_agrees(cells, decimal, doubted):
+    assert bool(read_cells(cells, Schema(decimal)).doubts) == doubted

@@ -35,7 +35,7 @@ def source_of(options: Namespace) -> Source:
     dialect = Dialect(
         not options.no_header,
         options.separator,
-        not options.no_quotes,
+        options.quotes,
         options.encoding,
         options.columns,
     )

@@ -88,7 +88,7 @@ def _add_reading(group: Any) -> None:
         help="names for --no-header, or keys for JSON Lines",
     )
     add("--separator", type=_separator, metavar="CHAR", help="or 'tab' (default: the header's)")
-    add("--no-quotes", action="store_true", help="quote marks are ordinary characters")
+    add("--quotes", action=argparse.BooleanOptionalAction, help="whether quote marks enclose cells")
     add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="default: %(default)s")
     add(
         "--decimal", choices=(".", ","), metavar=".|,", help="the decimal mark, for 1.234 and 1,234"

@@ -83,7 +83,7 @@ def _note_labels(model: CertifiedClassifier, job: Job) -> None:
     job.notes += [
         f"Read {spellings} as one label. The commonest spelling is written, and radii stop where "
         "poison could change which that is; list the labels in a settings file to fix them."
-        for spellings in model.labels_.merged[:5]
+        for spellings in list(model.labels_.merged.values())[:5]
     ]
     if len(model.classes_) > max(20, model.label_counts_.sum() / 5):
         job.notes.append(
@@ -110,7 +110,17 @@ def _finish(
         "skipped_malformed": len(job.training.skipped),
         "shortfall": None,
     }
-    if shortfall := find_shortfall(model, result, data, job.queries.X):
+    # Where a cap is what stops the budget, its own note gives the cause.
+    caps = [
+        *job.training.caps,
+        *(
+            [model.labels_.caps[code] for code in model.labels_.merged]
+            if isinstance(model, CertifiedClassifier)
+            else []
+        ),
+    ]
+    capped = any(cap.radius < (options.budget or 0) for cap in caps)
+    if not capped and (shortfall := find_shortfall(model, result, data, job.queries.X)):
         summary["shortfall"] = explain_shortfall(shortfall, summary)
     summary["notes"] = job.show_notes()
     if options.json:

@@ -30,23 +30,29 @@ def read_delimited(path: Path, request: Request) -> Sheet:
     dialect = request.dialect
     usual = "\t" if {".tsv", ".tab"} & set(map(str.lower, path.suffixes)) else None
     usual = dialect.separator or usual or (request.like and request.like.separator) or ","
+    notes: list[str] = []
     with open_text(path, dialect.encoding) as text:
         if not dialect.header:
-            return _without_header(
-                list(_records(text, usual, dialect, path, 0)), usual, request, path
-            )
-        top = list(islice(text, HEADER_LINES))
-        end, separator, header = _find_header(top, usual, request, path)
-        records = _records(chain(top[end:], text), separator, dialect, path, end)
-        # Files that were joined end to end repeat their header.
-        records = (record for record in records if record != header)
-        return _collect(header_names(header, str(path)), records, separator)
+            records = _records(text, usual, request, path, 0, notes)
+            sheet = _without_header(list(records), usual, request, path)
+        else:
+            top = list(islice(text, HEADER_LINES))
+            end, separator, lines = _find_header(top, usual, request, path)
+            notes += request.check_header(lines, str(path))
+            records = _records(chain(top[end:], text), separator, request, path, end, notes)
+            if len(header := lines[-1]) > 1:  # Files that were joined end to end repeat it.
+                records = (record for record in records if record != header)
+            sheet = _collect(header_names(header, str(path)), records, separator)
+            if not len(sheet.columns[0]) and sheet.skipped:
+                raise InputError(f"no record of {path} is as wide as the header on line {end}.")
+    sheet.notes += notes
+    return sheet
 
 
 def _find_header(
     top: list[str], usual: str, request: Request, path: Path
-) -> tuple[int, str, list[str]]:
-    """The line on which the header ends, its separator and its cells."""
+) -> tuple[int, str, list[list[str]]]:
+    """The line on which the header ends, its separator, and the cells of the lines down to it."""
     found, seen = [], []
     for separator in request.dialect.separator or dict.fromkeys(usual + _SEPARATORS):
         quoting = _quoting(request.dialect)
@@ -56,35 +62,56 @@ def _find_header(
             ends.append(reader.line_num)
             lines.append(cells)
         if (place := request.find_header(lines)) is not None:
-            found.append((ends[place], separator, lines[place]))
+            found.append((ends[place], separator, lines[: place + 1]))
         seen += lines if separator == usual else lines[:5]
     if not found:
         raise request.no_header(seen, str(path))
-    return min(found, key=lambda header: (header[0], -len(header[2])))
+    return min(found, key=lambda header: (header[0], -len(header[2][-1])))
 
 
 def _quoting(dialect: Dialect) -> Any:
-    return csv.QUOTE_MINIMAL if dialect.quotes else csv.QUOTE_NONE
+    return csv.QUOTE_NONE if dialect.quotes is False else csv.QUOTE_MINIMAL
 
 
 def _records(
-    lines: Iterable[str], separator: str, dialect: Dialect, path: Path, lines_before: int
+    lines: Iterable[str], separator: str, request: Request, path: Path, start: int, notes: list[str]
 ) -> Iterator[list[str]]:
-    """The records that are not blank."""
+    """The records that are not blank, from the lines after line `start`."""
+    quoting = _quoting(request.dialect)
     reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=_quoting(dialect)
+        lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
     )
-    last_good_line = 0
+    # Many writers of TSV never quote, and then two stray marks would swallow the rows between.
+    wary = separator == "\t" and request.dialect.quotes is None
+    done = empty = 0
     try:
         for record in reader:
-            last_good_line = reader.line_num
-            if record and (record[0].strip() or "".join(record).strip()):
+            if wary and reader.line_num > done + 2 and _holds_records(record):
+                raise csv.Error("a quoted cell holds whole records; if it should, use --quotes")
+            done = reader.line_num
+            if record and (
+                record[0].strip() or "".join(record).strip() or _is_lone_gap(record, request)
+            ):
                 yield record
+            else:
+                empty += len(record) > 1
     except csv.Error as error:
         raise InputError(
-            f"{path} has broken quoting in the record at line {lines_before + last_good_line + 1} "
+            f"{path} has broken quoting in the record at line {start + done + 1} "
             f"({error}). If its quote marks are ordinary characters, use --no-quotes."
         ) from None
+    if empty and request.like is not None:
+        notes.append(f"Dropped {empty:,} empty row(s) of {path}; they get no line in the output.")
+
+
+def _is_lone_gap(record: list[str], request: Request) -> bool:
+    """Whether this is a query whose only feature is missing. A line of spaces looks the same."""
+    return record == [""] and request.like is not None and len(request.required) == 1
+
+
+def _holds_records(record: list[str]) -> bool:
+    inner_lines = (line for cell in record for line in cell.splitlines()[1:-1])
+    return any(line.count("\t") >= max(len(record) - 1, 1) for line in inner_lines)
 
 
 def _without_header(

@@ -11,6 +11,7 @@ from unswayed.files.delimited import open_text
 from unswayed.files.sheet import Request, Sheet, header_names
 from unswayed.tables.cells import tidy_name
 from unswayed.tables.choices import Cap, commonest, count_backers
+from unswayed.tables.targets import read_contributors
 
 
 def read_json_lines(path: Path, request: Request) -> Sheet:
@@ -38,7 +39,12 @@ def read_json_lines(path: Path, request: Request) -> Sheet:
     elif request.dialect.columns is not None:
         names = header_names(request.dialect.columns, "--columns")
     else:
-        backers = None if request.contributor is None else map(str, column(request.contributor))
+        if len(records) == 1 and all(str(cell).startswith("{") for cell in records[0].values()):
+            raise InputError(
+                f"{path} is one nested object; it should have one record on each line."
+            )
+        authors = read_contributors(request.contributor and column(request.contributor))
+        backers = None if authors is None else authors.tolist()
         layout, radius = commonest(count_backers(map(tuple, records), backers), request.threat)
         names = header_names(layout, str(path))
         caps = [Cap(radius, "the commonest list of keys (declare them with --columns)")]

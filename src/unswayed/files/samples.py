@@ -30,6 +30,7 @@ _READERS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
 }
 _ARRAY_SUFFIXES = (".npz", ".npy")
+_ARCHIVE_SUFFIXES = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 
@@ -89,6 +90,12 @@ def read_training(path: Path, source: Source, threat: Threat) -> Sample:
         return sample
     if source.target is None:
         raise InputError(f"name the column of {path} to predict with --target.")
+    if (
+        source.dialect.columns
+        and source.dialect.header
+        and _READERS.get(format_of(path)) is not read_json_lines
+    ):
+        raise InputError("--columns is for --no-header and JSON Lines; to drop some, use --ignore.")
     sheet = _read(path, Request((source.target,), source.dialect, threat, source.contributor))
     target = find_column(source.target, sheet.names, str(path))
     left_out = {target} | {find_column(name, sheet.names, str(path)) for name in source.ignore}
@@ -142,7 +149,7 @@ def reading(path: Path) -> Iterator[None]:
     except UnicodeError:
         raise InputError(
             f"{path} is not text in the expected encoding. Save it as UTF-8, or name its own, "
-            "such as --encoding cp1252 or --encoding utf-16."
+            "such as --encoding cp1252 or --encoding utf-16, which applies to every file."
         ) from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
@@ -151,8 +158,11 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def _read(path: Path, request: Request) -> Sheet:
+    if format_of(path) in _ARCHIVE_SUFFIXES:
+        raise InputError(f"unpack {path} first; the only compression that is read is gzip.")
+    reader = _READERS.get(format_of(path), read_delimited)
     with reading(path):
-        return _READERS.get(format_of(path), read_delimited)(path, request)
+        return reader(path, request)
 
 
 def _sample(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from unswayed.errors import InputError, suggest
@@ -21,7 +22,7 @@ class Dialect:
 
     header: bool = True
     separator: str | None = None
-    quotes: bool = True
+    quotes: bool | None = None
     encoding: str = "utf-8-sig"
     columns: tuple[str, ...] | None = None
 
@@ -38,22 +39,25 @@ class Request:
     target: str | None = None
 
     def find_header(self, lines: Sequence[Sequence[object]]) -> int | None:
-        """The first line that names the columns, unless it is plainly one of the records."""
+        """The first line that names the columns. No line below it has a say."""
         required = {tidy_name(name) for name in self.required}
-        names = [{tidy_name(cell) for cell in line} - {""} for line in lines]
         # A training table has a feature besides its target.
         least = 1 if self.like is not None else 2
-        naming = [n for n, line in enumerate(names) if required <= line and len(line) >= least]
-        if not naming:
-            return None
-        first = naming[0]
-        filled = [sum(bool(str(cell).strip()) for cell in line) for line in lines[: first + 1]]
-        if self.like is None and first and filled[first - 1] >= filled[first]:
-            # Under a line as wide as itself, it may be a record that holds the name as a value.
-            recurs = any(names[later] != names[first] for later in naming[1:])
-            if recurs or all(name.isdigit() for name in required):
-                return None
-        return first
+        names = ({tidy_name(cell) for cell in line} - {""} for line in lines)
+        return next(
+            (n for n, line in enumerate(names) if required <= line and len(line) >= least), None
+        )
+
+    def check_header(self, lines: Sequence[Sequence[object]], where: str) -> list[str]:
+        """Refuse a header, the last of these lines, that is a record holding the name as a value."""
+        *above, width = (sum(bool(str(cell).strip()) for cell in line) for line in lines)
+        alike = sum(1 for _ in takewhile(lambda filled: filled >= width, reversed(above)))
+        if self.like is not None or not alike:
+            return []
+        if (alike > 1 and width > 2) or self.required[0].isdigit():
+            raise self.no_header(lines[:-1], where)
+        shown = ", ".join(repr(str(cell)[:30]) for cell in lines[-1][:4])
+        return [f"Took {shown} for the header of {where}, and skipped the lines above it."]
 
     def no_header(self, lines: Iterable[Sequence[object]], where: str) -> InputError:
         """The error for a file in which no line is the header."""
@@ -61,10 +65,6 @@ class Request:
         if not lines:
             return InputError(f"{where} is empty.")
         wanted = {tidy_name(name) for name in self.required}
-        if self.like is None:  # Any line that names the target was a record.
-            lines = [
-                line for line in lines if len(line) < 2 or not wanted & set(map(tidy_name, line))
-            ] or lines
         best = max(lines, key=lambda line: (len(wanted & set(map(tidy_name, line))), len(line)))
         absent = [name for name in self.required if tidy_name(name) not in map(tidy_name, best)]
         if not absent:

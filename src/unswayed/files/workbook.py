@@ -1,5 +1,6 @@
 """Spreadsheets: the first sheet that names the columns asked for."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,14 @@ def read_workbook(path: Path, request: Request) -> Sheet:
                 rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
                 top = [list(map(_as_shown, row)) for row in rows[:HEADER_LINES]]
                 if (place := request.find_header(top)) is not None:
-                    return _below_header(rows[place:], path)
+                    notes = request.check_header(top[: place + 1], str(path))
+                    return replace(_below_header(rows[place:], path), notes=notes)
                 seen += top
-    except CalamineError as error:
+    except BaseException as error:
+        # The reader's own panic, on a date far out of range, has no class that can be imported.
+        panic = type(error).__name__ == "PanicException"
+        if not (panic or isinstance(error, CalamineError | OverflowError)):
+            raise
         raise InputError(f"{path} is not a readable workbook ({error}).") from None
     raise request.no_header(seen, str(path))
 

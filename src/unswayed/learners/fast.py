@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.neighbors import NearestCentroid
 
 from unswayed.arrays import Floats, Ints, Matrix, Rows, starts_of
 from unswayed.compute import blocks, in_threads
+from unswayed.errors import InputError
 from unswayed.learners import solvers
 from unswayed.learners.kernel_ridge import KernelRidgeClassifier
 from unswayed.learners.linear import DenseLinear, SparseLinear
@@ -59,7 +61,10 @@ def fast_voters(estimator: Any, X: Rows, shards: Shards, n_jobs: int | None) -> 
     done = in_threads(lambda stack: _fit(recipe, matrix, shards, stack), stacks, "Fitting", n_jobs)
     fits = {model: fit for stack in done for model, fit in stack.items()}
     if not fits:
-        return None  # The general path raises the learner's own error.
+        # Falling back to the general path would let one row decide how all others are fitted.
+        span = shards.span(int(shards.sizes.argmax()))
+        clone(estimator).fit(matrix[shards.rows[span]], shards.targets[span])
+        raise InputError(f"{type(estimator).__name__} overflowed on every partition.")
     fitted = np.isin(np.arange(len(shards)), list(fits))
     return ScoredVoters.of(_scorer(recipe, matrix, shards, fits), fitted, shards)
 

@@ -16,7 +16,7 @@ from unswayed.bounds.plurality import ABSTAIN
 from unswayed.compute import blocks, tracked
 from unswayed.errors import InputError
 from unswayed.learners.shards import Shards
-from unswayed.tables.rows import count_rows, take_rows
+from unswayed.tables.rows import count_rows, take_rows, unshared
 
 _VOTES_IN_A_BLOCK = 2**25
 _JOBS = 64
@@ -85,10 +85,9 @@ class GeneralVoters:
         answered = np.zeros(count_rows(X), dtype=bool)
 
         def answer(model: int, start: int, stop: int) -> None:
-            # Each model gets its own copy of the rows, since a learner may write to them.
-            rows = take_rows(X, np.arange(start, stop)) if start or stop < len(answered) else X
+            rows = take_rows(X, slice(start, stop))
             try:
-                out[model, start:stop] = ask(model, rows)
+                out[model, start:stop] = ask(model, unshared(rows))
                 answered[start:stop] = True
             except Exception:
                 # A query that this model cannot take must not cost the others their vote.
@@ -109,7 +108,7 @@ class GeneralVoters:
 
 def _works(ask: Callable[[int, Rows], Array], model: int, X: Rows) -> bool:
     try:
-        ask(model, X)
+        ask(model, unshared(X))
     except Exception:
         return False
     return True

@@ -28,9 +28,25 @@ def ridge(
     else:
         weighted = X.mT * weights[:, None]
         coefficients = _solve(weighted @ X, weighted @ Y, alpha).mT
+    for partition in np.flatnonzero(~np.isfinite(coefficients).all(axis=(1, 2))):
+        coefficients[partition] = _ridge_by_svd(
+            X[partition], Y[partition], weights[partition], alpha
+        )
     if not intercept:
         return coefficients, np.zeros(coefficients.shape[:2])
     return coefficients, (y_mean - x_mean @ coefficients.mT)[:, 0]
+
+
+def _ridge_by_svd(X: Floats, Y: Floats, weights: Floats, alpha: float) -> Floats | float:
+    """For a partition whose normal equations are singular in floating point."""
+    roots = np.sqrt(weights)[:, None]
+    if not np.isfinite(X * roots).all():
+        return np.nan
+    try:
+        left, singular, right = np.linalg.svd(X * roots, full_matrices=False)
+    except np.linalg.LinAlgError:
+        return np.nan
+    return np.asarray((Y * roots).T @ left * (singular / (singular**2 + alpha)) @ right)
 
 
 def sparse_ridge(

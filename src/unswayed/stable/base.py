@@ -12,7 +12,7 @@ from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows
 from unswayed.errors import InputError, require_count
 from unswayed.results import Certificate, Interval
 from unswayed.stable.training import Training
-from unswayed.tables.rows import count_rows, indexable
+from unswayed.tables.rows import count_rows, index_of, indexable
 from unswayed.tables.schema import Schema
 from unswayed.tables.targets import LabelKey, exact_key, read_contributors, read_labels, read_values
 from unswayed.threats import Threat
@@ -73,8 +73,8 @@ class StableEstimator(BaseEstimator):
             validate_data(self, X, reset=fitting, skip_check_array=True)
         return X
 
-    def _statement(self) -> dict[str, Any]:
-        return {"threat": self.threat_.name, "unit": self.threat_.unit}
+    def _statement(self, X: Rows) -> dict[str, Any]:
+        return {"threat": self.threat_.name, "unit": self.threat_.unit, "index": index_of(X)}
 
     def _read_targets(self, y: Any, contributors: Hashes | None) -> Array:
         raise NotImplementedError
@@ -98,7 +98,7 @@ class StableClassifier(ClassifierMixin, StableEstimator):
             radii = np.minimum(radii, np.array([cap.radius for cap in caps.values()])[winners])
         prediction = self.labels_.values[winners]
         return Certificate(
-            prediction=prediction, radius=radii, abstained=abstained, **self._statement()
+            prediction=prediction, radius=radii, abstained=abstained, **self._statement(X)
         )
 
     def predict(self, X: Rows) -> Array:
@@ -140,7 +140,7 @@ class StableRegressor(RegressorMixin, StableEstimator):
         counts = np.array([require_count("budget", one, 0, 2**31) for one in budgets], np.int64)
         medians, lows, highs = self.bracket(self._rows(X), counts)
         prediction, abstained = self._guess(medians)
-        shared = {"prediction": prediction, "abstained": abstained, **self._statement()}
+        shared = {"prediction": prediction, "abstained": abstained, **self._statement(X)}
         # With no change at all, even a guess is what it is.
         lows[:, counts == 0] = highs[:, counts == 0] = prediction[:, None]
         return [
@@ -153,18 +153,21 @@ class StableRegressor(RegressorMixin, StableEstimator):
 
         Each limit is a number, one number a query, or None for no limit on that side.
         """
-        X = self._rows(X)
+        rows = self._rows(X)
         if low is None and high is None:
             raise InputError("certify needs low, high or both; see also interval(X, budget).")
-        lows, highs = _limits(low, -np.inf, count_rows(X)), _limits(high, np.inf, count_rows(X))
+        lows, highs = (
+            _limits(low, -np.inf, count_rows(rows)),
+            _limits(high, np.inf, count_rows(rows)),
+        )
         if (lows > highs).any():
             raise InputError("low must not be above high.")
-        medians, radii = self.withstand(X, lows, highs)
+        medians, radii = self.withstand(rows, lows, highs)
         prediction, abstained = self._guess(medians)
         radii = np.where(abstained, 0, radii)
         radii = np.where((lows <= prediction) & (prediction <= highs), radii, -1)
         return Certificate(
-            prediction=prediction, radius=radii, abstained=abstained, **self._statement()
+            prediction=prediction, radius=radii, abstained=abstained, **self._statement(X)
         )
 
     def bracket(self, X: Rows, budgets: Ints) -> tuple[Floats, Floats, Floats]:

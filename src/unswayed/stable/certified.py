@@ -3,6 +3,7 @@
 import warnings
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -50,6 +51,8 @@ class _Certified(StableEstimator):
                 warnings.warn(doubt.in_python(), stacklevel=3)
         if fitting:
             self.columns_, self.n_features_in_ = table.names, table.shape[1]
+            if table.names is not None:
+                self.feature_names_in_ = np.array(table.names, dtype=object)
         if not table.shape[1]:
             raise InputError("X has 0 feature(s); at least 1 is required.")
         if table.shape[1] != self.n_features_in_:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import Tags, get_tags
 
 from unswayed.arrays import Array, Floats, Ints, Rows, starts_of
@@ -45,6 +46,13 @@ class _Ensemble(StableEstimator):
         n_models = require_count("n_partitions", self.n_partitions, 1, MAX_MODELS)
         if self.__sklearn_tags__().input_tags.pairwise:
             raise InputError("a precomputed kernel or distance mixes the rows of all partitions.")
+        if (
+            (is_regressor if training.is_classes else is_classifier)(self.estimator)
+            if hasattr(self.estimator, "__sklearn_tags__")
+            else False
+        ):
+            wanted = "classifier" if training.is_classes else "regressor"
+            raise InputError(f"{type(self).__name__} needs a {wanted}, not {self.estimator}.")
         rows, buckets = training.deal(n_models, require_count("seed", self.seed, 0, 2**32))
         self.partitions_ = np.full(len(training.targets), -1)
         self.partitions_[rows] = buckets

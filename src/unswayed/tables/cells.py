@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from unswayed.arrays import Array, Floats, Ints
-from unswayed.tables.dates import MAYBE_DATE, days_since_1970, read_date
+from unswayed.tables.dates import MAYBE_DATE, days_in, days_of, days_since_1970, read_date
 from unswayed.tables.numbers import doubtful_number, matches, read_numbers, read_plain_numbers
 from unswayed.tables.schema import Doubt, Schema
 
@@ -74,7 +74,7 @@ def as_column(values: Any) -> pa.Array | Array:
                 return as_column(series.to_list())
         values = np.asarray(values)
     if isinstance(values, np.ndarray):
-        return values if values.dtype.kind in "biufMO" else values.astype(object)
+        return values if values.dtype.kind in "biufmMO" else values.astype(object)
     return np.fromiter(values, dtype=object)
 
 
@@ -84,9 +84,9 @@ def read_cells(values: Any, schema: Schema, *, dates: bool = True) -> Cells:
     if isinstance(column, np.ndarray):
         if column.dtype.kind == "O":
             return _read_objects(column, schema, dates)
-        if column.dtype.kind != "M":
+        if column.dtype.kind not in "mM":
             return _numeric(column)
-        column = pa.array(column.astype("datetime64[us]"))
+        column = pa.array(column.astype(f"{column.dtype.kind}8[us]"))
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     kind = column.type
@@ -96,19 +96,38 @@ def read_cells(values: Any, schema: Schema, *, dates: bool = True) -> Cells:
         return _numeric(column.cast(pa.float64(), safe=False))
     if pa.types.is_date(kind):
         return _numeric(column.cast(pa.date32()).cast(pa.int32()))
-    if pa.types.is_timestamp(kind):
-        ticks = column.cast(pa.int64())
-        whole, part = np.divmod(np.asarray(ticks.fill_null(0)), _TICKS_A_SECOND[kind.unit])
-        seconds = whole + part / _TICKS_A_SECOND[kind.unit]
-        return _numeric(np.where(ticks.is_null(), np.nan, seconds / 86_400))
-    return _read_objects(column.to_pylist(), schema, dates)
+    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
+        ticks, rate = column.cast(pa.int64()), _TICKS_A_SECOND[kind.unit]
+        seconds, part = np.divmod(np.asarray(ticks.fill_null(0)), rate)
+        return _numeric(np.where(ticks.is_null(), np.nan, days_of(seconds, part * 10**6 // rate)))
+    return _read_objects(python_values(column), schema, dates)
+
+
+def python_values(column: pa.Array | Array) -> Iterable[Any]:
+    """A column's cells as Python values. A time too large for Python is missing."""
+
+    def value(cell: pa.Scalar) -> object:
+        try:
+            return cell.as_py()
+        except (OverflowError, ValueError):
+            return None
+
+    if isinstance(column, np.ndarray):
+        return column
+    try:
+        return list(column.to_pylist())
+    except (OverflowError, ValueError):
+        return map(value, column)
 
 
 def is_missing(value: object) -> bool:
     """Whether a Python value is one of the libraries' missing values."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
-    return isinstance(value, float | np.floating | np.datetime64) and bool(value != value)
+    if isinstance(value, Decimal):
+        return value.is_nan()
+    inexact = isinstance(value, float | np.floating | np.datetime64 | np.timedelta64)
+    return inexact and bool(value != value)
 
 
 def as_strings(texts: Iterable[str | None]) -> pa.Array:
@@ -148,7 +167,7 @@ def _number_or_text(value: object, depth: int = 0) -> float | str:
         case date():
             return days_since_1970(datetime.combine(value, time()))
         case timedelta():
-            return value / timedelta(days=1)
+            return days_in(value)
         case str() | time():
             return str(value)
         case bytes():
@@ -175,8 +194,7 @@ def _read_strings(strings: pa.Array, schema: Schema, dates: bool) -> Cells:
     found = np.where(np.isnan(found), truths, found)
 
     doubts = []
-    numerals = spellings if schema.decimal == "either" else tidied
-    if example := doubtful_number(numerals, schema.decimal):
+    if example := doubtful_number(spellings, schema.decimal):
         taken = read_numbers(pa.array([example]), schema.decimal)[0]
         what = f"{example!r} could have a decimal or a thousands mark, and was read as {taken:g}"
         doubts.append(Doubt(what, "decimal", (".", ",")))

@@ -1,8 +1,12 @@
 """One cell of text to a date, counted in days since 1970."""
 
 import re
-from datetime import UTC, datetime
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple, TypeVar
+
+from unswayed.arrays import Array
+
+Amount = TypeVar("Amount", float, Array)
 
 #: A cheap first test for whole columns: short text with three parts, the last a number.
 MAYBE_DATE = r"^\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{1,4}([t, ].{0,30})?$"
@@ -17,6 +21,7 @@ _MONTH_NAMES = (
     *("august", "september", "october", "november", "december"),
 )
 _MONTHS = {name[:cut]: n for n, name in enumerate(_MONTH_NAMES, 1) for cut in (3, 4, None)}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_TWO_DIGIT_YEAR = 1969  # as in POSIX strptime
 
 
@@ -27,7 +32,16 @@ class Date(NamedTuple):
 
 def days_since_1970(moment: datetime) -> float:
     """A time with no zone counts as UTC."""
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400
+    return days_in(moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH)
+
+
+def days_in(span: timedelta) -> float:
+    return days_of(float(span.days * 86_400 + span.seconds), float(span.microseconds))
+
+
+def days_of(seconds: Amount, microseconds: Amount) -> Amount:
+    """The one formula for all times, so that a column's type changes no bit of its cells."""
+    return (seconds + microseconds / 10**6) / 86_400
 
 
 def read_date(text: str, order: str | None) -> Date | None:

@@ -60,6 +60,8 @@ def hash_rows(X: Rows) -> Hashes:
             rows = np.flatnonzero(np.equal(widths, width))
             hashes[rows] = hash_rows([X[row] for row in rows])
         return hashes
+    if isinstance(X, list | tuple) and X and row_width(X[0]) == 0:
+        return np.zeros(len(X), np.uint64)
     table = X if isinstance(X, Table) else table_of(None, columns_of(X)[1], Schema())
     hashes = _hash_numbers(table.numbers)
     _add_texts(hashes, np.ascontiguousarray(table.codes), hash_texts(table.texts))

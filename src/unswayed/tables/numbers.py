@@ -54,14 +54,18 @@ def read_numbers(strings: pa.Array, decimal: str) -> Floats:
 
 def doubtful_number(strings: pa.Array, decimal: str) -> str | None:
     """A cell like `1,234` whose column does not bear out the reading that it gets, if any."""
-    if decimal == ",":
+    if decimal == "," or (decimal == "." and not matches(strings, ",").any()):
         return None
     bare = _undecorated(strings.filter(matches(strings, _MAYBE_NUMBER)))
-    for mark in "," if decimal == "." else ".,":
-        two_ways = matches(bare, _TWO_WAYS.format(mark=mark))
-        shown_decimal = (matches(bare, rf"^-?[^{mark}]*[{mark}]\d+$") & ~two_ways).any()
-        if two_ways.any() and shown_decimal == (decimal == "."):
-            return str(bare[int(two_ways.argmax())])
+    two_ways = {mark: matches(bare, _TWO_WAYS.format(mark=mark)) for mark in ".,"}
+    shown = {
+        mark: (matches(bare, rf"^-?[^{mark}]*[{mark}]\d+$") & ~two_ways[mark]).any()
+        for mark in ".,"
+    }
+    for mark in ".,":
+        doubtful = shown[","] if decimal == "." else not shown[mark]
+        if doubtful and two_ways[mark].any():
+            return str(bare[int(two_ways[mark].argmax())])
     return None
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from unswayed.arrays import Array, Ints, Matrix, Rows
 from unswayed.errors import InputError
-from unswayed.tables.cells import as_column
+from unswayed.tables.cells import as_column, python_values
 from unswayed.tables.table import Table, columns_of
 
 
@@ -20,6 +20,10 @@ def indexable(X: Rows) -> Rows:
         return X.tocsr()
     if X is None or isinstance(X, str | bytes | dict) or getattr(X, "shape", None) == ():
         raise InputError(f"X must hold rows, as an array, frame or list does; got {type(X)}.")
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise InputError("X is a lazy frame; collect it first.")
+    if nw.dependencies.is_pandas_dataframe(X) and not X.columns.is_unique:
+        raise InputError("X has several columns of the same name.")
     if isinstance(X, list | tuple | Table | np.ndarray) or _wrap(X) is not None:
         return X
     return np.asarray(X) if hasattr(X, "__array__") else list(X)
@@ -35,6 +39,21 @@ def take_rows(X: Rows, rows: Ints | slice) -> Rows:
         return X[rows] if isinstance(rows, slice) else [X[row] for row in rows]
     wrapped = _wrap(X)
     return X[rows] if wrapped is None else nw.maybe_reset_index(wrapped[rows]).to_native()
+
+
+def unshared(X: Rows) -> Rows:
+    """X in a form that a learner cannot write through to other learners."""
+    if not isinstance(X, np.ndarray):
+        return take_rows(X, np.arange(count_rows(X)))
+    view = X.view()
+    view.flags.writeable = False
+    return view
+
+
+def index_of(X: Rows) -> Any:
+    """The index of a pandas frame or series; otherwise None."""
+    wrapped = _wrap(X)
+    return None if wrapped is None else nw.maybe_get_index(wrapped)
 
 
 def as_matrix(X: Rows) -> Matrix | None:
@@ -87,8 +106,7 @@ def _wrap(X: Rows) -> Any:
 def _rank_column(column: Any) -> Ints:
     if isinstance(column, np.ndarray) and column.dtype.kind != "O":
         return _rank_bytes(column)
-    values = column if isinstance(column, np.ndarray) else column.to_pylist()
-    return _rank([_exactly(value) for value in values])
+    return _rank([_exactly(value) for value in python_values(column)])
 
 
 def _exactly(value: object) -> str:

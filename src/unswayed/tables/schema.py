@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from unswayed.errors import require_choice
+from unswayed.errors import InputError, require_choice
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Schema:
 
     def __post_init__(self) -> None:
         require_choice("the decimal mark", self.decimal, (".", ",", "either"))
+        if isinstance(self.categories, str):
+            raise InputError("categories must be a list of column names, not one string.")
         if self.date_order is not None:
             require_choice("the date order", self.date_order, ("dmy", "mdy"))
 

@@ -57,9 +57,9 @@ def columns_of(X: Rows) -> tuple[tuple[str, ...] | None, list[Any]]:
     """The names, if it has any, and the columns of a frame, an array or a list of rows."""
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
-        named = all(isinstance(name, str) for name in frame.columns)
+        named = any(isinstance(name, str) for name in frame.columns)
         columns = [column.to_native() for column in frame.iter_columns()]
-        return (tuple(frame.columns) if named else None), columns
+        return (tuple(map(str, frame.columns)) if named else None), columns
     if isinstance(X, list | tuple):
         if len(widths := set(map(row_width, X))) > 1:
             raise InputError("the rows of X must all have the same number of cells.")
@@ -104,6 +104,8 @@ def read_table(X: Rows, schema: Schema, wanted: Sequence[str] | None = None) -> 
         check_width(int(np.prod(shape[1:])))
     if sparse.issparse(X):
         X = X.toarray()
+    if isinstance(X, list | tuple) and all(isinstance(row, dict) for row in X) and X:
+        raise InputError("X is a list of records, whose keys any row could change; pass a frame.")
     names, columns = columns_of(X)
     if wanted is not None and names is not None:
         columns = [columns[place] for place in find_columns(wanted, names, "X")]

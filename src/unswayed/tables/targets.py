@@ -16,11 +16,18 @@ from sklearn.exceptions import DataConversionWarning
 
 from unswayed.arrays import Array, Floats, Hashes, Ints
 from unswayed.errors import InputError
-from unswayed.tables.cells import MAX_CELL_LENGTH, MISSING_WORDS, as_column, is_missing, read_cells
+from unswayed.tables.cells import (
+    MAX_CELL_LENGTH,
+    MISSING_WORDS,
+    as_column,
+    is_missing,
+    python_values,
+    read_cells,
+)
 from unswayed.tables.choices import Cap, commonest, count_backers
 from unswayed.tables.hashing import hash_rows
 from unswayed.tables.schema import Schema
-from unswayed.tables.table import columns_of, table_of
+from unswayed.tables.table import columns_of, row_width, table_of
 from unswayed.threats import Threat
 
 NO_LABEL = -1
@@ -42,7 +49,7 @@ class Labels:
 
     values: Array
     caps: dict[int, Cap] = field(default_factory=dict)
-    merged: tuple[str, ...] = ()
+    merged: dict[int, str] = field(default_factory=dict)
 
     def sorted_order(self) -> Ints:
         """The order in which scikit-learn lists classes."""
@@ -58,6 +65,8 @@ def one_column(values: Any, name: str) -> Any:
         values = np.asarray(values)
     if values is None or isinstance(values, str) or not hasattr(values, "__len__"):
         raise InputError(f"{name} should be a 1d array, with one value a row; got {values!r}.")
+    if isinstance(values, list | tuple):
+        return as_column([row[0] if row_width(row) == 1 else row for row in values])
     columns = columns_of(values)[1]
     if len(columns) != 1:
         raise InputError(f"{name} should be a 1d array; it has {len(columns)} columns.")
@@ -114,7 +123,8 @@ def read_labels(
     backers = count_backers(
         spelling_of_row.tolist(), None if contributors is None else contributors.tolist()
     )
-    values, caps, merged = [], {}, []
+    values, caps = [], {}
+    merged: dict[int, str] = {}
     for code in range(len(code_of_key)):
         counts = {repr(spellings[way]): backers[way] for way in ways[code]}
         winner, radius = commonest(counts, threat)
@@ -122,9 +132,9 @@ def read_labels(
         if key is tidy_key:
             listed = ", ".join(sorted(counts, key=lambda way: (-counts[way], way))[:3])
             caps[code] = Cap(radius, f"the commonest spelling of one label ({listed})")
-            merged += [listed] if len(counts) > 1 else []
+            merged |= {code: listed} if len(counts) > 1 else {}
     kind = column.dtype if isinstance(column, np.ndarray) and column.dtype.kind in "biuf" else None
-    return codes[spelling_of_row], Labels(_label_array(values, kind), caps, tuple(merged))
+    return codes[spelling_of_row], Labels(_label_array(values, kind), caps, merged)
 
 
 def match_labels(
@@ -169,7 +179,7 @@ def _distinct(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
     spellings: list[Any] = []
     place_of_spelling: dict[str, int] = {}
     places = []
-    for value in column if isinstance(column, np.ndarray) else column.to_pylist():
+    for value in python_values(column):
         label = value.item() if isinstance(value, np.generic) else value
         if tidy and isinstance(label, str):
             label = label.strip()[:MAX_CELL_LENGTH].encode(errors="replace").decode()
@@ -181,6 +191,8 @@ def _distinct(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
 
 
 def _label_array(values: Sequence[Any], kind: np.dtype[Any] | None = None) -> Array:
-    if kind is not None or {type(value) for value in values} in ({int}, {float}, {bool}):
+    kinds = {type(value) for value in values}
+    small_integers = kinds == {int} and max(map(abs, values)) < 2**63
+    if kind is not None or small_integers or kinds in ({float}, {bool}):
         return np.array(values, dtype=kind)
     return np.fromiter(values, dtype=object, count=len(values))
