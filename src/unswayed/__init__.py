@@ -4,27 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from unswayed.attacks.result import Attack as Attack
+    from unswayed.attacks.targeted import attack as attack
     from unswayed.errors import InputError as InputError
     from unswayed.learners.kernel_ridge import KernelRidgeClassifier as KernelRidgeClassifier
     from unswayed.results import Certificate as Certificate
     from unswayed.results import Interval as Interval
     from unswayed.stable.certified import CertifiedClassifier as CertifiedClassifier
     from unswayed.stable.certified import CertifiedRegressor as CertifiedRegressor
+    from unswayed.stable.neighbours import NeighborsClassifier as NeighborsClassifier
+    from unswayed.stable.neighbours import NeighborsRegressor as NeighborsRegressor
+    from unswayed.stable.outside import Partitioning as Partitioning
     from unswayed.stable.partition import PartitionClassifier as PartitionClassifier
     from unswayed.stable.partition import PartitionRegressor as PartitionRegressor
     from unswayed.tables.schema import Schema as Schema
+    from unswayed.threats import Trigger as Trigger
 
 # Imported on first use, so that the command starts without loading scikit-learn.
 _HOMES = {
+    "Attack": "attacks.result",
     "Certificate": "results",
     "CertifiedClassifier": "stable.certified",
     "CertifiedRegressor": "stable.certified",
     "InputError": "errors",
     "Interval": "results",
     "KernelRidgeClassifier": "learners.kernel_ridge",
+    "NeighborsClassifier": "stable.neighbours",
+    "NeighborsRegressor": "stable.neighbours",
     "PartitionClassifier": "stable.partition",
     "PartitionRegressor": "stable.partition",
+    "Partitioning": "stable.outside",
     "Schema": "tables.schema",
+    "Trigger": "threats",
+    "attack": "attacks.targeted",
 }
 __all__ = list(_HOMES)
 

@@ -26,6 +26,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def loose_kernel(function: Function) -> Function:
+    """Compile with freedom to reorder sums, for estimates whose error is bounded in any order."""
+    freedoms = {"reassoc", "contract"}
+    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=freedoms)(function))
+
+
 def tracked(steps: Iterable[Item], total: int, task: str) -> Iterable[Item]:
     """The steps, shown as progress if a display is set."""
     display = progress_display.get()

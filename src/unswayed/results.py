@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from unswayed.arrays import Array, Bools, Floats, Ints
+from unswayed.threats import Trigger
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -17,6 +18,7 @@ class Predictions:
         threat: What one change to the training table is.
         unit: What a radius or budget counts.
         kind: "stable": the prediction cannot be changed. That does not say it is right.
+        trigger: If set, the statement also covers every query that this trigger can reach.
         index: The queries' pandas index, if they had one.
     """
 
@@ -25,6 +27,7 @@ class Predictions:
     threat: str
     unit: Literal["rows", "contributors"]
     kind: Literal["stable", "correct", "observed"] = "stable"
+    trigger: Trigger | None = None
     index: Any = field(default=None, repr=False)
 
     def __len__(self) -> int:
@@ -51,7 +54,8 @@ class Certificate(Predictions):
     """Predictions that no `radius` changes to the training table can alter.
 
     From a regressor, the radius is for staying within the limits that were asked about, and is
-    -1 where the prediction is outside them already.
+    -1 where the prediction is outside them already. With a trigger, -1 means that it may be enough
+    by itself.
     """
 
     radius: Ints

@@ -1,9 +1,13 @@
-"""What one change to the training table is."""
+"""What an attacker may do: to the training table, and to a query."""
 
 from dataclasses import dataclass
-from typing import Literal
+from numbers import Real
+from typing import TYPE_CHECKING, Literal
 
-from unswayed.errors import require_choice
+from unswayed.errors import InputError, require_choice
+
+if TYPE_CHECKING:
+    from unswayed.arrays import Floats
 
 _ONE_CHANGE = {
     "add_remove": "added or removed",
@@ -55,3 +59,32 @@ class Threat:
     def replaces(self) -> bool:
         """Whether one change can both take a value away and put another in its place."""
         return self.by_contributor or self.name in ("rewrite", "relabel")
+
+
+NORMS = ("l1", "l2", "linf")
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """Any change to a query of at most this size, in the query's own units."""
+
+    size: float
+    norm: str = "l2"
+
+    def __post_init__(self) -> None:
+        require_choice("norm", self.norm, NORMS)
+        if not (isinstance(self.size, Real) and 0 <= self.size < float("inf")):
+            raise InputError(f"a trigger's size must be a number from 0 up, not {self.size!r}.")
+
+    def __str__(self) -> str:
+        return f"any change to the query of {self.norm} size at most {self.size:g}"
+
+    def sway(self, weights: "Floats") -> "Floats":
+        """The most that it can change the product with each row of weights."""
+        sizes = abs(weights)
+        dual: Floats = sizes.max(axis=-1, initial=0)
+        if self.norm != "l1":
+            dual = (
+                sizes.sum(axis=-1) if self.norm == "linf" else (sizes * sizes).sum(axis=-1) ** 0.5
+            )
+        return dual * self.size

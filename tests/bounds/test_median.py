@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from exhaustive import lower_median, one_voter_changes, true_radius
 
-from unswayed.bounds.median import median_range, radius_within
+from unswayed.bounds.median import Ballots, median_range, radius_within
 from unswayed.bounds.plurality import plurality
 
 FAR = 99.0
@@ -29,7 +29,7 @@ def test_radius_between_two_limits_equals_exhaustive_search(low, high):
     for votes in TALLIES:
         limits = np.array([low], float), np.array([high], float)
         (radius,) = radius_within(
-            np.array([votes], float), *limits, lambda v: plurality(v, 2, False)
+            Ballots.of(np.array([votes], float)), *limits, lambda v, *_: plurality(v, 2, False)
         )
         assert radius == safe_changes(votes, low, high), votes
 
@@ -39,7 +39,7 @@ def test_radius_for_one_limit_equals_exhaustive_search(low, high):
     for votes in TALLIES:
         limits = np.array([low], float), np.array([high], float)
         (radius,) = radius_within(
-            np.array([votes], float), *limits, lambda v: plurality(v, 2, False)
+            Ballots.of(np.array([votes], float)), *limits, lambda v, *_: plurality(v, 2, False)
         )
         assert radius == safe_changes(votes, low, high), votes
 

@@ -14,6 +14,8 @@ from sklearn.preprocessing import StandardScaler
 from unswayed import (
     CertifiedClassifier,
     CertifiedRegressor,
+    NeighborsClassifier,
+    NeighborsRegressor,
     PartitionClassifier,
     PartitionRegressor,
 )
@@ -34,22 +36,38 @@ MODELS = {
     "default regressor": (lambda t: CertifiedRegressor(BUDGET + 3, threat=t), False),
     "ridge classifier": (lambda t: PartitionClassifier(RidgeClassifier(), 21, threat=t), True),
     "ridge regressor": (lambda t: PartitionRegressor(Ridge(), 21, threat=t), True),
+    "spread run-off": (
+        lambda t: PartitionClassifier(
+            RidgeClassifier(), 21, spread=3, aggregation="runoff", threat=t
+        ),
+        True,
+    ),
+    "spread regressor": (lambda t: PartitionRegressor(Ridge(), 17, spread=2, threat=t), True),
     "random trees": (lambda t: PartitionClassifier(ExtraTreesClassifier(2), 17, threat=t), True),
     "pipeline": (
         lambda t: PartitionClassifier(pipeline(LogisticRegression()), 15, threat=t),
         False,
     ),
 }
+NEIGHBOURS = {
+    "nearest": lambda t: NeighborsClassifier(15, threat=t),
+    "nearest of each class": lambda t: NeighborsClassifier(n_per_class=9, threat=t),
+    "nearest regressor": lambda t: NeighborsRegressor(15, metric="manhattan", threat=t),
+    "weighted regressor": lambda t: PartitionRegressor(
+        NeighborsRegressor(9), 5, max_cost=3, threat=t
+    ),
+}
+ALL_MODELS = MODELS | {name: (make, True) for name, make in NEIGHBOURS.items()}
 
 
 def tables(name, seed):
     numbers = "regressor" in name
     train, queries = make_table(seed, numbers=numbers), make_table(seed + 100, 40, numbers)
-    if MODELS[name][1]:
+    if ALL_MODELS[name][1]:
         train, queries = (
             frame[["size", "noise", "target"]].fillna(0) for frame in (train, queries)
         )
-    return train, split(queries)[0], {"odd_cells": ODD_NUMBERS} if MODELS[name][1] else {}
+    return train, split(queries)[0], {"odd_cells": ODD_NUMBERS} if ALL_MODELS[name][1] else {}
 
 
 def assert_promise(model, clean, dirty, queries):
@@ -68,12 +86,12 @@ def assert_promise(model, clean, dirty, queries):
 
 
 @pytest.mark.parametrize("threat", THREATS)
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", ALL_MODELS)
 def test_poisoned_rows_change_no_certified_prediction(name, threat):
     rng = np.random.default_rng([len(name), len(threat)])
     train, queries, cells = tables(name, 0)
     dirty = [poison(rng, train, queries, threat, BUDGET, **cells) for _ in range(4)]
-    assert_promise(MODELS[name][0](threat), train, dirty, queries)
+    assert_promise(ALL_MODELS[name][0](threat), train, dirty, queries)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -95,17 +113,17 @@ def test_one_change_reaches_only_its_own_partitions(name, threat):
     def votes(frame):
         model = MODELS[name][0](threat).fit(*split(frame))
         if hasattr(model, "model_"):
-            inner, asked = model.model_, model._rows(queries)
+            inner, asked = model.model_, model.read_rows(queries)
             cast = inner.voters_.votes(inner.voters_.prepare(asked))
             names = model.labels_.values if hasattr(model, "classes_") else None
         else:
             cast, names = model.votes(queries), getattr(model, "classes_", None)
         return cast.astype(str) if names is None else np.append(names, None)[cast]
 
-    before = votes(train)
+    before, spread = votes(train), getattr(MODELS[name][0](threat), "spread", 1)
     for _ in range(5):
         touched = (votes(poison(rng, train, queries, threat, 1, **cells)) != before).any(axis=0)
-        assert touched.sum() <= (2 if threat == "rewrite" else 1)
+        assert touched.sum() <= spread * (2 if threat == "rewrite" else 1)
 
 
 def test_a_label_cannot_be_respelt_within_its_radius():

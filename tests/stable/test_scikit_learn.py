@@ -25,6 +25,8 @@ from unswayed import (
     CertifiedClassifier,
     CertifiedRegressor,
     InputError,
+    NeighborsClassifier,
+    NeighborsRegressor,
     PartitionClassifier,
     PartitionRegressor,
 )
@@ -40,6 +42,8 @@ NAMES = np.array(["c", "a", "b"])[y]
         PartitionClassifier(LogisticRegression(), 3),
         PartitionRegressor(Ridge(), 3),
         PartitionRegressor(DecisionTreeRegressor(), 3),
+        NeighborsClassifier(),
+        NeighborsRegressor(),
         CertifiedClassifier(),
         CertifiedRegressor(),
     ]

@@ -27,6 +27,15 @@ def count_votes(votes: Ints, counts: Ints) -> int:
 
 
 @kernel
+def count_each(votes: Ints, n_labels: int) -> Ints:
+    """Queries by labels."""
+    counts = np.empty((len(votes), n_labels), np.int64)
+    for query in range(len(votes)):
+        count_votes(votes[query], counts[query])
+    return counts
+
+
+@kernel
 def least_lead(counts: Ints, winner: int, open_labels: bool) -> int:
     """How far the gap to the nearest rival can close before the winner loses."""
     lead = counts[winner] - 1 if open_labels else counts[winner]

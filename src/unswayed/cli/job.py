@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from unswayed.files.samples import Sample, Source, read_queries, read_training
 from unswayed.files.sheet import Dialect
 from unswayed.report.terminal import say
+from unswayed.stable.settings import Settings
 from unswayed.tables.schema import Schema
 from unswayed.threats import Threat
 
@@ -15,14 +16,16 @@ class Job:
     training: Sample
     queries: Sample
     threat: Threat
+    settings: Settings
     notes: list[str]
 
     @classmethod
     def read(cls, options: Namespace) -> "Job":
         threat = Threat(options.threat, by_contributor=options.contributor is not None)
-        source = source_of(options)
+        settings = Settings.of(options.settings)
+        source = source_of(options, settings)
         training = read_training(options.train, source, threat)
-        return cls(training, read_queries(options.query, source, training), threat, [])
+        return cls(training, read_queries(options.query, source, training), threat, settings, [])
 
     def show_notes(self) -> list[str]:
         notes = list(dict.fromkeys(self.training.notes + self.queries.notes + self.notes))
@@ -31,7 +34,7 @@ class Job:
         return notes
 
 
-def source_of(options: Namespace) -> Source:
+def source_of(options: Namespace, settings: Settings) -> Source:
     dialect = Dialect(
         not options.no_header,
         options.separator,
@@ -39,12 +42,14 @@ def source_of(options: Namespace) -> Source:
         options.encoding,
         options.columns,
     )
-    schema = Schema(options.decimal or ".", options.date_order)
+    given = {name: value for name in ("decimal", "date_order") if (value := getattr(options, name))}
+    declared = settings.schema | given
+    schema = Schema(**declared)
     return Source(
         options.target,
         options.contributor,
-        tuple(options.ignore),
+        tuple(options.ignore or ()),
         dialect,
         schema,
-        bool(options.decimal),
+        "decimal" in declared,
     )

@@ -1,13 +1,87 @@
 """The commands and their options. Nothing heavy is imported here."""
 
 import argparse
-import codecs
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
+from unswayed.cli import values
 from unswayed.errors import InputError
 from unswayed.threats import THREATS
+
+
+def _option(
+    about: str, metavar: str | None = None, kind: Any = None, **more: Any
+) -> dict[str, Any]:
+    if "default" in more:
+        about += " (default: %(default)s)"
+    return {"help": about, **more} | ({"metavar": metavar, "type": kind} if metavar else {})
+
+
+def _flag(about: str) -> dict[str, Any]:
+    return {"help": about, "action": "store_true"}
+
+
+# fmt: off
+_READING = {
+    "--ignore": _option("leave these columns out", "COL", action="extend", nargs="+"),
+    "--no-header": _flag("no header line: the columns are 1, 2, 3, ..."),
+    "--columns": _option("names for --no-header, or keys for JSON Lines", "A,B,...", values.names),
+    "--separator": _option("or 'tab' (default: the header's)", "CHAR", values.separator),
+    "--quotes": _option("whether quote marks enclose cells", action=argparse.BooleanOptionalAction),
+    "--encoding": _option("of the text files", "NAME", values.encoding, default="utf-8"),
+    "--decimal": _option("the decimal mark, for 1.234 and 1,234", ".|,", choices=(".", ",")),
+    "--date-order": _option("for dates like 01/02/2024", choices=("dmy", "mdy")),
+}
+_OPTIONS = {
+    "train": _option("CSV, TSV, Parquet, JSON Lines, xlsx or npz", "TRAIN", Path),
+    "query": _option("rows to predict; scored if they have the target", "QUERY", Path),
+    "votes": _option(".npy or .npz: queries by models, or by models by classes", "VOTES", Path),
+    "--target": _option("the column to predict", "COL"),
+    "--budget": _option("the number of changes to withstand", "N", values.count),
+    "--threat": _option("what one change is", choices=THREATS, default=THREATS[0]),
+    "--contributor": _option("count contributors, named in this column, not rows", "COL"),
+    "--settings": _option("a TOML file that chooses the method", "FILE", Path),
+    "--tolerance": _option("for numbers: how close counts as the same, or right", "15%|3"),
+    "--out": _option("write the result: .csv, .tsv, .parquet or .jsonl", "FILE", Path),
+    "--json": _flag("print the summary as JSON"),
+    "--require": _option("exit 1 if a smaller share is certified at N", "SHARE", values.share),
+    "--row": _option("the query to attack, counting from 0", "I", values.count, default=0),
+    "--max-changes": _option("give up beyond this many", "N", values.count),
+    "--partitions": _option("the number of partitions", "K", values.count),
+    "--spread": _option("each row goes to D of K times D models", "D", values.count, default=1),
+    "--seed": _option("picks the hash", "S", values.count, default=0),
+    "--by-contributor": _flag("the rows were assigned with --contributor"),
+    "--aggregation": _option("for scores", choices=("plurality", "runoff"), default="plurality"),
+    "--labels": _option("the closed set of labels, in the scores' order", "A,B,...", values.names),
+    "--regress": _flag("the votes are numbers: take their median"),
+}
+_JOB = "train query --target --threat --contributor --settings --out --json"
+
+
+class _Command(NamedTuple):
+    """`options` names keys of `_OPTIONS`; a "!" after one makes it required."""
+
+    function: str
+    about: str
+    options: str = ""
+
+
+_COMMANDS = {
+    "demo": _Command("demo:run", "poison a plain model and a certified one, side by side"),
+    "classify": _Command("predict:classify", "predict classes, each with a certified radius",
+                         f"{_JOB} --budget --require"),
+    "regress": _Command("predict:regress", "predict numbers, each with a certified range",
+                        f"{_JOB} --budget! --tolerance --require"),
+    "attack": _Command("attack:run", "find changes that really break one prediction",
+                       f"{_JOB} --budget --tolerance --row --max-changes"),
+    "assign": _Command("outside:assign", "deal rows to models that you train yourself",
+                       "train --target --partitions! --spread --threat --contributor --seed --out!"),
+    "radii": _Command("outside:radii", "certify those models' votes or scores",
+                      "votes --partitions! --spread --threat --by-contributor --aggregation "
+                      "--labels --regress --budget --out --json"),
+}
+# fmt: on
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,110 +96,15 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"unswayed {version('unswayed')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def command(name: str, function: str, summary: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        sub.set_defaults(command=function)
-        return sub
-
-    command("demo", "demo:run", "poison a plain model and a certified one, side by side")
-    classify = command(
-        "classify", "predict:classify", "predict classes, each with a certified radius"
-    )
-    _add_job(classify, budget_required=False)
-    regress = command("regress", "predict:regress", "predict numbers, each with a certified range")
-    _add_job(regress, budget_required=True)
-    regress.add_argument(
-        "--tolerance", metavar="15%|3", help="how close counts as the same or right"
-    )
+    for name, (function, about, options) in _COMMANDS.items():
+        command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        command.set_defaults(command=function)
+        for option in options.split():
+            key = option.removesuffix("!")
+            required: dict[str, Any] = {"required": True} if option != key else {}
+            command.add_argument(key.partition(":")[0], **_OPTIONS[key] | required)
+        if "train" in options.split():
+            reading = command.add_argument_group("reading files")
+            for option, details in _READING.items():
+                reading.add_argument(option, **details)
     return parser
-
-
-def _add_job(parser: argparse.ArgumentParser, budget_required: bool) -> None:
-    add = parser.add_argument
-    add("train", type=Path, metavar="TRAIN", help="CSV, TSV, Parquet, JSON Lines, xlsx or npz")
-    add("query", type=Path, metavar="QUERY", help="rows to predict; scored if they have the target")
-    add("--target", metavar="COL", help="the column to predict")
-    add("--budget", type=_count, required=budget_required, metavar="N", help="changes to withstand")
-    add(
-        "--threat",
-        choices=THREATS,
-        default=THREATS[0],
-        help="what one change is (default: %(default)s)",
-    )
-    add("--contributor", metavar="COL", help="count contributors, named in this column, not rows")
-    add(
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help="write the predictions: .csv, .tsv, .parquet or .jsonl",
-    )
-    add("--json", action="store_true", help="print the summary as JSON")
-    add(
-        "--require",
-        type=_share,
-        metavar="SHARE",
-        help="exit 1 if a smaller share is certified at N",
-    )
-    _add_reading(parser.add_argument_group("reading files"))
-
-
-def _add_reading(group: Any) -> None:
-    add = group.add_argument
-    add(
-        "--ignore",
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="COL",
-        help="leave these columns out",
-    )
-    add("--no-header", action="store_true", help="no header line: the columns are 1, 2, 3, ...")
-    add(
-        "--columns",
-        type=_names,
-        metavar="A,B,...",
-        help="names for --no-header, or keys for JSON Lines",
-    )
-    add("--separator", type=_separator, metavar="CHAR", help="or 'tab' (default: the header's)")
-    add("--quotes", action=argparse.BooleanOptionalAction, help="whether quote marks enclose cells")
-    add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="default: %(default)s")
-    add(
-        "--decimal", choices=(".", ","), metavar=".|,", help="the decimal mark, for 1.234 and 1,234"
-    )
-    add("--date-order", choices=("dmy", "mdy"), help="for dates like 01/02/2024")
-
-
-def _count(text: str) -> int:
-    if not (text.isascii() and text.isdigit()):
-        raise argparse.ArgumentTypeError(f"must be a count like 50, not {text!r}")
-    return int(text)
-
-
-def _share(text: str) -> float:
-    try:
-        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        share = -1
-    if not 0 <= share <= 1:
-        raise argparse.ArgumentTypeError(f"must be a share like 0.9 or 90%, not {text!r}")
-    return share
-
-
-def _names(text: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in text.split(","))
-
-
-def _separator(text: str) -> str:
-    separator = "\t" if text in ("tab", "\\t") else text
-    if len(separator) != 1 or separator in '"\r\n':
-        raise argparse.ArgumentTypeError(f"must be one character or 'tab', not {text!r}")
-    return separator
-
-
-def _encoding(text: str) -> str:
-    try:
-        "".encode(text)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a text encoding") from None
-    return "utf-8-sig" if codecs.lookup(text).name == "utf-8" else text

@@ -25,7 +25,9 @@ Result = TypeVar("Result", Certificate, Interval)
 def classify(options: Namespace) -> int:
     job = _start(options)
     data = (job.training.X, job.training.y, job.training.groups)
-    model = CertifiedClassifier(options.budget, threat=options.threat).fit(*data)
+    model = CertifiedClassifier(options.budget, threat=options.threat, settings=job.settings).fit(
+        *data
+    )
     result = _capped(model.certify(job.queries.X), job)
     _note_labels(model, job)
     labels, counts = model.labels_.values, model.label_counts_
@@ -50,7 +52,9 @@ def regress(options: Namespace) -> int:
         raise InputError(
             f"the target in {options.train} holds no numbers; for labels, use classify."
         )
-    model = CertifiedRegressor(options.budget, threat=options.threat).fit(*data)
+    model = CertifiedRegressor(options.budget, threat=options.threat, settings=job.settings).fit(
+        *data
+    )
     budgets = sorted({options.budget, *budgets_to_show(options.budget)})
     results = [_capped(one, job) for one in model.intervals(job.queries.X, budgets)]
     truth = None if job.queries.y is None else job.queries.target_values()
@@ -120,7 +124,12 @@ def _finish(
         ),
     ]
     capped = any(cap.radius < (options.budget or 0) for cap in caps)
-    if not capped and (shortfall := find_shortfall(model, result, data, job.queries.X)):
+    # The advice is for models whose size follows the budget.
+    if (
+        not capped
+        and job.settings.stage.method == "default"
+        and (shortfall := find_shortfall(model, result, data, job.queries.X))
+    ):
         summary["shortfall"] = explain_shortfall(shortfall, summary)
     summary["notes"] = job.show_notes()
     if options.json:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from unswayed.arrays import Floats, Rows
+from unswayed.arrays import Floats, Ints, Rows
 from unswayed.errors import InputError, suggest
 from unswayed.files.arrays import read_arrays
 from unswayed.files.delimited import read_delimited
@@ -18,7 +19,7 @@ from unswayed.files.json_lines import read_json_lines
 from unswayed.files.parquet import read_parquet
 from unswayed.files.sheet import Dialect, Request, Sheet
 from unswayed.files.workbook import read_workbook
-from unswayed.tables.cells import read_cells, tidy_name
+from unswayed.tables.cells import as_objects, read_cells, tidy_name
 from unswayed.tables.choices import Cap
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import find_column, find_columns, table_of
@@ -67,6 +68,25 @@ class Sample:
     @property
     def skipped(self) -> list[int]:
         return self.sheet.skipped if self.sheet else []
+
+    @property
+    def cap(self) -> int:
+        return min((cap.radius for cap in self.caps), default=2**62)
+
+    def record_numbers(self) -> Ints:
+        """Each row's number among the file's records that are not blank, counting from 0."""
+        places = np.arange(len(self.X))
+        return np.asarray(places + np.searchsorted(self.skipped, places, side="right"))
+
+    def as_written(self) -> Rows:
+        """The features before any cell was interpreted."""
+        if self.sheet is None:
+            return self.X
+        places = find_columns(self.X.names, self.sheet.names, str(self.path))
+        columns = (
+            pd.Series(as_objects(self.sheet.columns[place]), dtype=object) for place in places
+        )
+        return pd.DataFrame(dict(zip(self.X.names, columns, strict=True)))
 
     def target_values(self) -> Floats:
         """The target as numbers in this file's own notation; NaN where it is not one."""

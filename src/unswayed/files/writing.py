@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -82,6 +83,11 @@ def write_table(path: Path, columns: Mapping[str, list[Any]]) -> None:
             )
             writer.writerow(map(_inert, columns))
             writer.writerows(map(_inert, row) for row in rows)
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
 
 
 def to_json(value: Any, indent: int | None = None) -> str:

@@ -15,6 +15,7 @@ from unswayed.arrays import Array, Floats, Ints, Rows
 from unswayed.bounds.plurality import ABSTAIN
 from unswayed.compute import blocks, tracked
 from unswayed.errors import InputError
+from unswayed.learners.affine import Affine, affine_of
 from unswayed.learners.shards import Shards
 from unswayed.tables.rows import count_rows, take_rows, unshared
 
@@ -45,7 +46,8 @@ class GeneralVoters:
             options = {} if shards.weights is None else {weight_name: shards.weights[span].copy()}
             own_labels = None if label_values is None else label_values[labels]
             rows = take_rows(X, shards.rows[span])
-            return model, rows, shards.targets[span].copy(), own_labels, options
+            seed = model if shards.parents is None else int(shards.parents[model])
+            return seed, rows, shards.targets[span].copy(), own_labels, options
 
         occupied = np.flatnonzero(shards.sizes).tolist()
         batches = [occupied[block] for block in blocks(len(occupied), len(occupied) // _JOBS)]
@@ -65,12 +67,33 @@ class GeneralVoters:
     def prepare(self, X: Rows) -> Rows:
         return X
 
+    def labels_of(self, model: int) -> Ints | None:
+        return self.labels[model]
+
     def votes(self, X: Rows) -> Array:
-        regression = self.labels[0] is None
-        shape = (len(self.labels), count_rows(X))
-        votes = np.full(shape, np.nan) if regression else np.full(shape, ABSTAIN, dtype=np.int32)
-        self._poll(X, votes, self._vote)
-        return np.ascontiguousarray(votes.T)
+        return self.poll(
+            X, self._vote, np.array(np.nan if self.labels[0] is None else np.int32(ABSTAIN))
+        )
+
+    def scores(self, X: Rows, n_labels: int) -> Floats:
+        def ask(model: int, rows: Rows) -> Floats:
+            learner, labels = self.models[model], np.asarray(self.labels[model])
+            scores = np.full((count_rows(rows), n_labels), -np.inf)
+            if len(labels) == 1:
+                scores[self._vote(model, rows) != ABSTAIN, labels[0]] = 0
+                return scores
+            method = (
+                "decision_function" if hasattr(learner, "decision_function") else "predict_proba"
+            )
+            own = np.asarray(getattr(learner, method)(rows))
+            scores[:, labels] = own if own.ndim == 2 else np.column_stack([np.zeros(len(own)), own])
+            return scores
+
+        return self.poll(X, ask, np.full(n_labels, -np.inf))
+
+    def affine(self, model: int) -> Affine:
+        labels = self.labels[model]
+        return affine_of(self.models[model], None if labels is None else len(labels))
 
     def _vote(self, model: int, X: Rows) -> Array:
         answers = np.asarray(self.models[model].predict(X), dtype=np.float64).reshape(count_rows(X))
@@ -80,8 +103,9 @@ class GeneralVoters:
         known = np.isin(answers, np.arange(len(labels)))
         return np.where(known, labels[np.where(known, answers, 0).astype(int)], ABSTAIN)
 
-    def _poll(self, X: Rows, out: Array, ask: Callable[[int, Rows], Array]) -> None:
-        """Fill `out[model, query]` wherever that model can answer that query."""
+    def poll(self, X: Rows, ask: Callable[[int, Rows], Array], silence: Array) -> Array:
+        """Queries by submodels: each answer, or `silence` where a model cannot give one."""
+        out = np.full((len(self.labels), count_rows(X), *silence.shape), silence)
         answered = np.zeros(count_rows(X), dtype=bool)
 
         def answer(model: int, start: int, stop: int) -> None:
@@ -104,6 +128,7 @@ class GeneralVoters:
                 delayed(answer)(model, 0, len(answered)) for model in self.models
             )
             list(tracked(finished, len(self.models), "Voting"))
+        return np.ascontiguousarray(out.swapaxes(0, 1))
 
 
 def _works(ask: Callable[[int, Rows], Array], model: int, X: Rows) -> bool:

@@ -1,34 +1,21 @@
 """Scoring linear submodels, with dense or sparse weights."""
 
 import numpy as np
-from numpy.typing import DTypeLike
 from scipy import sparse
-from sklearn.utils import check_array
 
-from unswayed.arrays import Array, Floats, Ints, Matrix, Rows
+from unswayed.arrays import Floats, Ints, Matrix, Rows
 from unswayed.compute import kernel
 from unswayed.learners.scoring import Rough, copy_exact
 from unswayed.products import (
     add_sparse_product,
+    as_dense,
+    dense_product,
     dot_in_order,
     rounding_factor,
     safe_lengths,
     squared_lengths,
 )
-from unswayed.tables.rows import as_matrix
-
-
-def query_matrix(X: Rows, n_features: int) -> Matrix:
-    """Queries as finite floats, refused in scikit-learn's words if they are anything else."""
-    matrix = as_matrix(X)
-    matrix = check_array(X if matrix is None else matrix, accept_sparse="csr", input_name="X")
-    if matrix.shape[1] != n_features:
-        raise ValueError(f"X has {matrix.shape[1]} features, but {n_features} were fitted.")
-    return matrix if not sparse.issparse(X) and matrix is X else as_matrix(matrix)
-
-
-def as_dense(X: Matrix, precision: DTypeLike) -> Array:
-    return np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X, dtype=precision)
+from unswayed.tables.rows import query_matrix
 
 
 def largest_by_model(by_slot: Floats, slot_starts: Ints) -> Floats:
@@ -40,6 +27,8 @@ def largest_by_model(by_slot: Floats, slot_starts: Ints) -> Floats:
 
 class DenseLinear:
     """Weights (slots by features) and intercepts, scored by BLAS in the weights' precision."""
+
+    is_linear = True
 
     def __init__(self, weights: Floats, intercepts: Floats, slot_starts: Ints) -> None:
         self.weights, self.intercepts, self.slot_starts = weights, intercepts, slot_starts
@@ -58,13 +47,8 @@ class DenseLinear:
         padded = np.ones((len(dense), dense.shape[1] + 1), dtype=self.weights.dtype)
         with np.errstate(all="ignore"):
             padded[:, :-1] = dense
-            used = np.flatnonzero(padded.any(axis=0))
-            # Features that are zero throughout the block, like an image's border, add nothing.
-            if len(used) < 0.9 * padded.shape[1]:
-                scores = padded[:, used] @ self._by_feature[used]
-            else:
-                scores = padded @ self._by_feature
-        factor = rounding_factor(len(used), self.weights.dtype)
+            scores = dense_product(padded, self._by_feature)
+        factor = rounding_factor(np.count_nonzero(padded, axis=1).max(), self.weights.dtype)
         lengths = safe_lengths(squared_lengths(dense))
         return Rough(scores, lengths, factor * self._lengths, factor * self._offsets)
 
@@ -95,6 +79,8 @@ def _sum_in_order(
 
 class SparseLinear:
     """Sparse weights (slots by features) and intercepts, summed in a fixed order throughout."""
+
+    is_linear = True
 
     def __init__(self, weights: Matrix, intercepts: Floats, slot_starts: Ints) -> None:
         self.weights, self.intercepts, self.slot_starts = weights, intercepts, slot_starts

@@ -6,9 +6,10 @@ import numpy as np
 
 from unswayed.arrays import Floats, Ints, Matrix, Rows
 from unswayed.compute import kernel
-from unswayed.learners.linear import as_dense, largest_by_model, query_matrix
+from unswayed.learners.linear import largest_by_model
 from unswayed.learners.scoring import Rough
-from unswayed.products import rounding_factor, safe_lengths, squared_lengths
+from unswayed.products import as_dense, rounding_factor, safe_lengths, squared_lengths
+from unswayed.tables.rows import query_matrix
 
 
 class RadialScorer:
@@ -25,7 +26,7 @@ class RadialScorer:
         lengths = np.diff(weights.indptr)
         reach = largest_by_model(safe_lengths(self._squares)[weights.indices], weights.indptr) ** 2
         slope = 2 * gamma * rounding_factor(centres.shape[1], centres.dtype)
-        summing = np.array([rounding_factor(16 + length, centres.dtype) for length in lengths])
+        summing = rounding_factor(16 + lengths, centres.dtype)
         with np.errstate(all="ignore"):
             mass = safe_lengths(abs(weights).sum(axis=1, dtype=np.float64) ** 2)
             self._by_model = largest_by_model(mass * slope, slot_starts)

@@ -6,13 +6,15 @@ sum only where a bound on its error proves that both give the same vote.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from unswayed.arrays import Array, Bools, Floats, Ints, Rows, starts_of
+from unswayed.arrays import Array, Bools, Floats, Ints, Matrix, Rows, starts_of
 from unswayed.bounds.plurality import ABSTAIN
 from unswayed.compute import kernel
+from unswayed.errors import InputError
+from unswayed.learners.affine import NOT_LINEAR, Affine
 from unswayed.learners.shards import Shards
 
 _DOUBT = -2
@@ -49,6 +51,15 @@ class Scorer(Protocol):
 
     def refine(self, X: Rows, scores: Floats, queries: Ints, models: Ints) -> Floats:
         """The exact scores of these pairs, one pair a row, padded on the right."""
+
+
+@runtime_checkable
+class LinearScorer(Protocol):
+    """A scorer whose slots are `X @ weights.T + intercepts`."""
+
+    weights: Matrix
+    intercepts: Floats
+    is_linear: bool
 
 
 def slot_starts_of(shards: Shards) -> Ints:
@@ -94,6 +105,79 @@ class ScoredVoters:
             exact = self.scorer.refine(X, rough.scores, *doubts)
             choices[doubts] = _exact_choices(exact, doubts[1], *layout)
         return choices
+
+    def scores(self, X: Rows, n_labels: int) -> Floats:
+        """Scores in the order of the exact ones."""
+        rough, n_models = self.scorer.rough(X), len(self.fitted)
+        layout = (self.slot_starts, np.asarray(self.labels), np.asarray(self.label_starts))
+        scores = np.full((len(rough.scores), n_models, n_labels), -np.inf)
+        doubtful = _lay_out(scores, *rough, self.fitted, *layout)
+        doubts = np.divmod(np.flatnonzero(doubtful), n_models)
+        if len(doubts[0]):
+            _overwrite(scores, self.scorer.refine(X, rough.scores, *doubts), *doubts, *layout)
+        return scores
+
+    def labels_of(self, model: int) -> Ints | None:
+        if self.labels is None or self.label_starts is None:
+            return None
+        return self.labels[self.label_starts[model] : self.label_starts[model + 1]]
+
+    def affine(self, model: int) -> Affine:
+        if not isinstance(self.scorer, LinearScorer):
+            raise InputError(NOT_LINEAR)
+        own, labels = slice(*self.slot_starts[model : model + 2]), self.labels_of(model)
+        n_labels = None if labels is None else len(labels)
+        return Affine.of(self.scorer.weights[own], self.scorer.intercepts[own], n_labels)
+
+
+@kernel
+def _lay_out(
+    out: Floats,
+    scores: Floats,
+    by_query: Floats,
+    by_model: Floats,
+    fixed: Floats,
+    fitted: Bools,
+    slot_starts: Ints,
+    labels: Ints,
+    label_starts: Ints,
+) -> Bools:
+    """Copy slots to their labels, and say where any two scores are too close to be ordered."""
+    doubtful = np.zeros(out.shape[:2], np.bool_)
+    for query in range(len(scores)):
+        for model in range(len(fitted)):
+            if fitted[model]:
+                own, first = (
+                    scores[query, slot_starts[model] : slot_starts[model + 1]],
+                    label_starts[model],
+                )
+                gap, clear = 2 * (by_query[query] * by_model[model] + fixed[model]), True
+                out[query, model, labels[first]] = 0
+                for place in range(len(own)):
+                    score = np.float64(own[place])
+                    out[query, model, labels[first + place + 1]] = score
+                    clear &= bool(gap < abs(score) < np.inf)
+                    for other in range(place if gap > 0 else 0):
+                        clear &= abs(score - own[other]) > gap
+                doubtful[query, model] = not clear
+    return doubtful
+
+
+@kernel
+def _overwrite(
+    out: Floats,
+    exact: Floats,
+    queries: Ints,
+    models: Ints,
+    slot_starts: Ints,
+    labels: Ints,
+    label_starts: Ints,
+) -> None:
+    for pair in range(len(models)):
+        model = models[pair]
+        for place in range(slot_starts[model + 1] - slot_starts[model]):
+            score = exact[pair, place] if abs(exact[pair, place]) < np.inf else np.nan
+            out[queries[pair], model, labels[label_starts[model] + place + 1]] = score
 
 
 @kernel

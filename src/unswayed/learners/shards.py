@@ -6,9 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from unswayed.arrays import Array, Bools, Floats, Ints, Rows, starts_of
+from unswayed.errors import InputError
+from unswayed.learners.affine import Affine
 
 #: A partition keeps the rows of its commonest classes only, so a flood of labels is bounded.
 MAX_CLASSES = 1_000
+_MOST_REFIT_ROWS = 10**8
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Shards:
         weights: For each of `rows`, its sample weight.
         labels: Each submodel's own labels, sorted, end to end. None in regression.
         label_starts: Where each submodel's run of `labels` begins.
+        parents: For refits, the partition whose seed each one takes.
     """
 
     rows: Ints
@@ -30,6 +34,9 @@ class Shards:
     weights: Floats | None
     labels: Ints | None = None
     label_starts: Ints | None = None
+    parents: Ints | None = None
+    #: The size of the ensemble, if these are refits of it.
+    n_parents: int | None = None
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -49,6 +56,22 @@ class Shards:
     def first(self, count: int) -> "Shards":
         """At most `count` rows of each submodel."""
         return self._keeping(np.arange(len(self.rows)) - self.starts[self._models()] < count)
+
+    def leaving_one_out(self) -> "Shards":
+        """For each row of each submodel, that submodel without that row."""
+        parents = self._models()
+        sizes = self.sizes[parents] - 1
+        if sizes.sum() > _MOST_REFIT_ROWS:
+            raise InputError(
+                "the partitions are too large to refit without each row; use more of them."
+            )
+        starts, left_out = starts_of(sizes), np.repeat(np.arange(len(parents)), sizes)
+        places = np.arange(starts[-1]) - starts[left_out] + self.starts[parents[left_out]]
+        places += places >= left_out
+        weights = None if self.weights is None else self.weights[places]
+        return Shards(
+            self.rows[places], starts, self.targets[places], weights, None, None, parents, len(self)
+        )
 
     def with_own_labels(self) -> "Shards":
         """Renumber label targets within each submodel, which then knows nothing of other labels."""
@@ -76,7 +99,9 @@ class Shards:
     def _keeping(self, kept: Bools) -> "Shards":
         starts = starts_of(np.bincount(self._models()[kept], minlength=len(self)))
         weights = None if self.weights is None else self.weights[kept]
-        return Shards(self.rows[kept], starts, self.targets[kept], weights)
+        return replace(
+            self, rows=self.rows[kept], starts=starts, targets=self.targets[kept], weights=weights
+        )
 
 
 class Voters(Protocol):
@@ -94,3 +119,12 @@ class Voters(Protocol):
 
     def votes(self, X: Rows) -> Array:
         """Queries by submodels: a label's number or -1; in regression, a float or NaN."""
+
+    def scores(self, X: Rows, n_labels: int) -> Floats:
+        """Queries by submodels by labels; minus infinity for a label that a submodel lacks."""
+
+    def labels_of(self, model: int) -> Ints | None:
+        """One submodel's own labels."""
+
+    def affine(self, model: int) -> Affine:
+        """One fitted submodel as a linear map, or an error if it is not linear."""

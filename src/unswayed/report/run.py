@@ -30,6 +30,13 @@ def show_run(summary: Summary) -> None:
         say(summary["shortfall"]["explanation"], "bold")
 
 
+def show_outside(summary: Summary) -> None:
+    say(f"Stable ({summary['threat']}): {summary['guarantee']}")
+    say("This holds only if each model was trained on its assigned rows alone.")
+    rows = ([row["budget"], percent(row["certified"])] for row in summary["budgets"])
+    show_table(["Budget", f"Certified, of {summary['queries']:,}"], rows)
+
+
 def _meaning(summary: Summary) -> str:
     if summary["task"] == "classify":
         return ""

@@ -1,5 +1,6 @@
 """The facts of one run as plain data: what `--json` prints, and what the terminal shows."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -118,6 +119,16 @@ def summarise_numbers(
     return summary | next(row for row in rows if row["budget"] == budget) | {"budgets": rows}
 
 
+def summarise_outside(result: Certificate | Interval, budget: int | None) -> Summary:
+    """For models trained elsewhere, where neither the training rows nor the truth is known."""
+    if isinstance(result, Interval):
+        rows = [{"budget": budget, "certified": share(steady(result, None))}]
+        return _common("regress", result, budget) | {"budgets": rows}
+    budgets = budgets_to_show(budget, int(result.radius.max()))
+    rows = [{"budget": one, "certified": share(result.radius >= one)} for one in budgets]
+    return _common("classify", result, budget) | {"budgets": rows}
+
+
 def _common(task: str, result: Predictions, budget: int | None) -> Summary:
     threat = Threat(result.threat, result.unit == "contributors")
     if task == "classify":
@@ -126,13 +137,15 @@ def _common(task: str, result: Predictions, budget: int | None) -> Summary:
         guarantee = (
             f"Each prediction stays between its low and high with any {budget} {threat.unit}"
         )
+    trigger = f", together with {result.trigger}" if result.trigger else ""
     return {
         "task": task,
         "kind": result.kind,
         "threat": result.threat,
         "unit": result.unit,
         "budget": budget,
-        "guarantee": f"{guarantee} {threat.change}. That does not say that it is right.",
+        "trigger": result.trigger and asdict(result.trigger),
+        "guarantee": f"{guarantee} {threat.change}{trigger}. That does not say that it is right.",
         "queries": len(result),
         "abstained": int(result.abstained.sum()),
     }

@@ -1,6 +1,6 @@
 """What all estimators with stable predictions share: reading the target, and wrapping results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +9,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows
+from unswayed.compute import even_blocks, in_threads, thread_count
 from unswayed.errors import InputError, require_count
 from unswayed.results import Certificate, Interval
 from unswayed.stable.training import Training
-from unswayed.tables.rows import count_rows, index_of, indexable
+from unswayed.tables.rows import count_rows, index_of, indexable, take_rows, without_negative_zeros
 from unswayed.tables.schema import Schema
 from unswayed.tables.targets import LabelKey, exact_key, read_contributors, read_labels, read_values
 from unswayed.threats import Threat
@@ -22,6 +23,7 @@ class StableEstimator(BaseEstimator):
     """Subclasses learn in `_fit`, from targets that are already label numbers or floats."""
 
     threat: str
+    n_jobs: int | None
     __metadata_request__fit = {"sample_weight": None}  # noqa: RUF012
 
     def fit(self, X: Rows, y: Any, groups: Any = None, **params: Any) -> Self:
@@ -40,7 +42,7 @@ class StableEstimator(BaseEstimator):
         self.threat_ = Threat(self.threat, by_contributor=contributors is not None)
         targets = self._read_targets(y, contributors)
         training = Training(
-            self._rows(X, fitting=True), targets, weights, contributors, self.threat_
+            self.read_rows(X, fitting=True), targets, weights, contributors, self.threat_
         )
         return self.fit_training(training)
 
@@ -56,6 +58,10 @@ class StableEstimator(BaseEstimator):
         """The fitted method in a few words."""
         raise NotImplementedError
 
+    def stages(self, X: Rows) -> list[tuple["StableEstimator", Rows]]:
+        """The partitions or neighbours that this is made of, each with these rows as it sees them."""
+        return [(self, X)]
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_skipped_")
 
@@ -65,16 +71,42 @@ class StableEstimator(BaseEstimator):
         tags.no_validation = True
         return tags
 
-    def _rows(self, X: Rows, fitting: bool = False) -> Rows:
+    def read_rows(self, X: Rows, fitting: bool = False) -> Rows:
+        """The user's X, checked and in the form that the other methods take."""
         if not fitting:
             check_is_fitted(self)
         X = indexable(X)
         if len(getattr(X, "shape", ())) > 1:
             validate_data(self, X, reset=fitting, skip_check_array=True)
-        return X
+        return without_negative_zeros(X) if fitting else X
 
     def _statement(self, X: Rows) -> dict[str, Any]:
-        return {"threat": self.threat_.name, "unit": self.threat_.unit, "index": index_of(X)}
+        threat, trigger = self.threat_, getattr(getattr(self, "model_", self), "trigger", None)
+        return {
+            "threat": threat.name,
+            "unit": threat.unit,
+            "trigger": trigger,
+            "index": index_of(X),
+        }
+
+    def _by_block(
+        self,
+        X: Rows,
+        ask: Callable[[Rows, slice], Sequence[Array]],
+        size: int,
+        parallel: bool = True,
+    ) -> list[Array]:
+        """Ask about the queries a block at a time, so that memory does not grow with them."""
+        if not count_rows(X):
+            raise InputError("there are no queries: X has 0 rows.")
+        threads = thread_count(self.n_jobs) if parallel else 1
+        spans = even_blocks(count_rows(X), size, threads)
+
+        def work(span: slice) -> Sequence[Array]:
+            return ask(X if len(spans) == 1 else take_rows(X, span), span)
+
+        answers = in_threads(work, spans, "Certifying", threads)
+        return [np.concatenate(parts) for parts in zip(*answers, strict=True)]
 
     def _read_targets(self, y: Any, contributors: Hashes | None) -> Array:
         raise NotImplementedError
@@ -87,11 +119,13 @@ class StableClassifier(ClassifierMixin, StableEstimator):
     """Subclasses give label numbers and radii in `decide`."""
 
     labels: Any = None
+    #: Whether one change moves the radius by at most one, so that a cascade can rely on it.
+    radius_is_lipschitz = False
     _label_key: Callable[[object], LabelKey] = staticmethod(exact_key)
 
     def certify(self, X: Rows) -> Certificate:
         """Each query's label, and how many changes to the training table cannot alter it."""
-        winners, radii = self.decide(self._rows(X))
+        winners, radii = self.decide(self.read_rows(X))
         abstained = winners < 0
         winners = np.where(abstained, self.label_counts_.argmax(), winners)
         if caps := self.labels_.caps:
@@ -105,6 +139,18 @@ class StableClassifier(ClassifierMixin, StableEstimator):
         """The labels that `certify` gives."""
         return self.certify(X).prediction
 
+    def predict_proba(self, X: Rows) -> Floats:
+        """Each class's share of the votes. Only the winner is certified, not the shares."""
+        counts = self.tally(self.read_rows(X))
+        counts[~counts.any(axis=1), self.label_counts_.argmax()] = 1
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))[
+            :, self.labels_.sorted_order()
+        ]
+
+    def tally(self, X: Rows) -> Array:
+        """Queries by label numbers: the votes for each."""
+        raise NotImplementedError
+
     def decide(self, X: Rows) -> tuple[Ints, Ints]:
         """Label numbers, -1 where nothing votes, and radii."""
         raise NotImplementedError
@@ -114,11 +160,18 @@ class StableClassifier(ClassifierMixin, StableEstimator):
         part.labels_, part.open_labels_ = self.labels_, self.open_labels_
         return part.fit_training(training)
 
+    def _closed_labels(self) -> Any:
+        return self.labels
+
     def _read_targets(self, y: Any, contributors: Hashes | None) -> Array:
         codes, self.labels_ = read_labels(
-            y, self.threat_, key=self._label_key, closed=self.labels, contributors=contributors
+            y,
+            self.threat_,
+            key=self._label_key,
+            closed=self._closed_labels(),
+            contributors=contributors,
         )
-        self.open_labels_ = self.labels is None and not self.threat_.only_removes
+        self.open_labels_ = self._closed_labels() is None and not self.threat_.only_removes
         self.classes_ = self.labels_.values[self.labels_.sorted_order()]
         self.label_counts_ = np.bincount(codes[codes >= 0], minlength=len(self.classes_))
         return codes
@@ -138,11 +191,12 @@ class StableRegressor(RegressorMixin, StableEstimator):
     def intervals(self, X: Rows, budgets: list[int]) -> list[Interval]:
         """`interval` at several budgets, for the cost of one."""
         counts = np.array([require_count("budget", one, 0, 2**31) for one in budgets], np.int64)
-        medians, lows, highs = self.bracket(self._rows(X), counts)
+        medians, lows, highs = self.bracket(self.read_rows(X), counts)
         prediction, abstained = self._guess(medians)
         shared = {"prediction": prediction, "abstained": abstained, **self._statement(X)}
         # With no change at all, even a guess is what it is.
-        lows[:, counts == 0] = highs[:, counts == 0] = prediction[:, None]
+        guessed = abstained[:, None] & (counts == 0)
+        lows, highs = (np.where(guessed, prediction[:, None], ends) for ends in (lows, highs))
         return [
             Interval(low=low, high=high, budget=int(budget), **shared)
             for budget, low, high in zip(counts, lows.T, highs.T, strict=True)
@@ -153,15 +207,8 @@ class StableRegressor(RegressorMixin, StableEstimator):
 
         Each limit is a number, one number a query, or None for no limit on that side.
         """
-        rows = self._rows(X)
-        if low is None and high is None:
-            raise InputError("certify needs low, high or both; see also interval(X, budget).")
-        lows, highs = (
-            _limits(low, -np.inf, count_rows(rows)),
-            _limits(high, np.inf, count_rows(rows)),
-        )
-        if (lows > highs).any():
-            raise InputError("low must not be above high.")
+        rows = self.read_rows(X)
+        lows, highs = limits_for(low, high, count_rows(rows))
         medians, radii = self.withstand(rows, lows, highs)
         prediction, abstained = self._guess(medians)
         radii = np.where(abstained, 0, radii)
@@ -179,18 +226,29 @@ class StableRegressor(RegressorMixin, StableEstimator):
         raise NotImplementedError
 
     def _read_targets(self, y: Any, contributors: Hashes | None) -> Array:
-        values = read_values(y, getattr(self, "schema", None) or Schema())
+        values = read_values(y, self.cell_schema())
         known = np.sort(values[~np.isnan(values)])
         self.typical_ = known[(len(known) - 1) // 2] if len(known) else np.nan
         return values
+
+    def cell_schema(self) -> Schema:
+        return Schema()
 
     def _guess(self, medians: Floats) -> tuple[Floats, Bools]:
         abstained = np.isnan(medians)
         return np.where(abstained, self.typical_, medians), abstained
 
 
-def _limits(limit: Any, absent: float, n_queries: int) -> Floats:
-    limits = np.asarray(absent if limit is None else limit, dtype=np.float64)
-    if limits.shape not in ((), (n_queries,)) or np.isnan(limits).any():
-        raise InputError("a limit must be a number, or one number for each query.")
-    return np.broadcast_to(limits, n_queries)
+def limits_for(low: Any, high: Any, n_queries: int) -> tuple[Floats, Floats]:
+    """A low and a high limit for each query, from numbers, arrays or None."""
+    if low is None and high is None:
+        raise InputError("give low, high or both; for the range at a budget, use interval.")
+    limits = []
+    for limit, absent in (low, -np.inf), (high, np.inf):
+        given = np.asarray(absent if limit is None else limit, dtype=np.float64)
+        if given.shape not in ((), (n_queries,)) or np.isnan(given).any():
+            raise InputError("a limit must be a number, or one number for each query.")
+        limits.append(np.broadcast_to(given, n_queries))
+    if (limits[0] > limits[1]).any():
+        raise InputError("low must not be above high.")
+    return limits[0], limits[1]

@@ -1,6 +1,7 @@
 """The default estimators: raw tables in, with nothing to set but the budget."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +9,13 @@ from sklearn.base import clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from unswayed.arrays import Floats, Ints, Rows
+from unswayed.arrays import Array, Floats, Ints, Rows
 from unswayed.errors import InputError, require_count
 from unswayed.results import Interval
 from unswayed.stable.base import StableClassifier, StableEstimator, StableRegressor
-from unswayed.stable.defaults import MAX_BUDGET, default_classifier, default_regressor
+from unswayed.stable.build import Order, build
+from unswayed.stable.defaults import MAX_BUDGET
+from unswayed.stable.settings import Settings
 from unswayed.stable.training import Training
 from unswayed.tables.rows import indexable
 from unswayed.tables.schema import Schema
@@ -23,14 +26,24 @@ from unswayed.tables.targets import tidy_key
 class _Certified(StableEstimator):
     budget: int | None
     schema: Schema | None
+    settings: Any
     columns_: tuple[str, ...] | None
+
+    def fit(self, X: Rows, y: Any, groups: Any = None, **params: Any) -> Self:
+        """Fit to the rows that have a target. `groups` holds each row's contributor."""
+        self.settings_ = Settings.of(self.settings)
+        return super().fit(X, y, groups, **params)
+
+    def stages(self, X: Rows) -> list[tuple[StableEstimator, Rows]]:
+        return list(self.model_.stages(self._vectors(X)))
 
     def describe(self) -> str:
         return str(self.model_.describe())
 
     def unprotected(self) -> Self:
-        """The same learner on all rows at once, unfitted: what the certificates cost is the gap."""
-        twin: Self = clone(self).set_params(budget=0)
+        """The default learner on all rows at once, unfitted: what the certificates cost is the gap."""
+        kept = Settings(schema=self.settings_.schema, labels=self.settings_.labels)
+        twin: Self = clone(self).set_params(budget=0, settings=kept)
         return twin
 
     def __sklearn_tags__(self) -> Tags:
@@ -38,14 +51,25 @@ class _Certified(StableEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
-    def _budget(self) -> int | None:
-        return None if self.budget is None else require_count("budget", self.budget, 0, MAX_BUDGET)
+    def cell_schema(self) -> Schema:
+        return self.schema or Schema(**self.settings_.schema)
 
-    def _rows(self, X: Rows, fitting: bool = False) -> Rows:
+    def _build(self, training: Training) -> tuple[Any, Training]:
+        budget = (
+            None if self.budget is None else require_count("budget", self.budget, 0, MAX_BUDGET)
+        )
+        order = Order(training.is_classes, budget, training.threat, self.n_jobs)
+        model, self.features_ = build(self.settings_, order)
+        return model, replace(training, X=self._vectors(training.X), source=training.X)
+
+    def _vectors(self, X: Rows) -> Rows:
+        return X if self.features_ is None else self.features_(X)
+
+    def read_rows(self, X: Rows, fitting: bool = False) -> Rows:
         if not fitting:
             check_is_fitted(self)
         wanted = None if fitting else self.columns_
-        table = read_table(indexable(X), self.schema or Schema(), wanted)
+        table = read_table(indexable(X), self.cell_schema(), wanted)
         if not isinstance(X, Table):
             for doubt in table.doubts:
                 warnings.warn(doubt.in_python(), stacklevel=3)
@@ -80,6 +104,7 @@ class CertifiedClassifier(_Certified, StableClassifier):
         threat: "add_remove", "rewrite", "relabel" or "remove".
         labels: A closed set of labels; rows with any other are skipped.
         schema: How to read cells that could be read two ways.
+        settings: A settings file, or a dict with its keys, to choose another method.
         n_jobs: Threads; every core unless set.
     """
 
@@ -92,20 +117,27 @@ class CertifiedClassifier(_Certified, StableClassifier):
         threat: str = "add_remove",
         labels: Any = None,
         schema: Schema | None = None,
+        settings: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.budget = budget
         self.threat = threat
         self.labels = labels
         self.schema = schema
+        self.settings = settings
         self.n_jobs = n_jobs
 
     def decide(self, X: Rows) -> tuple[Ints, Ints]:
-        return self.model_.decide(X)
+        return self.model_.decide(self._vectors(X))
+
+    def tally(self, X: Rows) -> Array:
+        return np.asarray(self.model_.tally(self._vectors(X)))
+
+    def _closed_labels(self) -> Any:
+        return self.settings_.labels if self.labels is None else self.labels
 
     def _fit(self, training: Training) -> None:
-        model = default_classifier(self._budget(), training.threat, self.n_jobs)
-        self.model_ = self.fit_part(model, training)
+        self.model_: StableClassifier = self.fit_part(*self._build(training))
 
 
 class CertifiedRegressor(_Certified, StableRegressor):
@@ -126,11 +158,13 @@ class CertifiedRegressor(_Certified, StableRegressor):
         *,
         threat: str = "add_remove",
         schema: Schema | None = None,
+        settings: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.budget = budget
         self.threat = threat
         self.schema = schema
+        self.settings = settings
         self.n_jobs = n_jobs
 
     def interval(self, X: Rows, budget: int | None = None) -> Interval:
@@ -140,11 +174,11 @@ class CertifiedRegressor(_Certified, StableRegressor):
         return super().interval(X, self.budget or 0 if budget is None else budget)
 
     def bracket(self, X: Rows, budgets: Ints) -> tuple[Floats, Floats, Floats]:
-        return self.model_.bracket(X, budgets)
+        return self.model_.bracket(self._vectors(X), budgets)
 
     def withstand(self, X: Rows, low: Floats, high: Floats) -> tuple[Floats, Ints]:
-        return self.model_.withstand(X, low, high)
+        return self.model_.withstand(self._vectors(X), low, high)
 
     def _fit(self, training: Training) -> None:
-        model = default_regressor(self._budget(), training.threat, self.n_jobs)
-        self.model_ = model.fit_training(training)
+        model, training = self._build(training)
+        self.model_: StableRegressor = model.fit_training(training)

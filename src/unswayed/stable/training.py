@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows
+from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows, starts_of
+from unswayed.bounds.ensemble import Ensemble
 from unswayed.errors import InputError
+from unswayed.learners.shards import Shards
 from unswayed.tables.hashing import hash_rows, salt_each
 from unswayed.tables.rows import count_rows, identity_keys
 from unswayed.threats import Threat
@@ -19,6 +21,7 @@ class Training:
     Attributes:
         targets: Label numbers (-1 for none) or floats (NaN for none), one for each row of X.
         contributors: A hash of each row's contributor.
+        source: The rows that X was computed from, if any. They are hashed in its place.
     """
 
     X: Rows
@@ -26,6 +29,7 @@ class Training:
     weights: Floats | None
     contributors: Hashes | None
     threat: Threat
+    source: Rows = None
 
     def __post_init__(self) -> None:
         columns = {"y": self.targets, "sample_weight": self.weights, "groups": self.contributors}
@@ -55,14 +59,15 @@ class Training:
         The order of two rows depends on those two alone. Copies are rows that no learner can
         tell apart, so adding or removing any one of them adds or removes the highest number.
         """
-        hashes = hash_rows(self.X)[rows]
+        source = self.X if self.source is None else self.source
+        hashes = hash_rows(source)[rows]
         order = np.argsort(hashes)
         rows, hashes = rows[order], hashes[order]
         same = hashes[1:] == hashes[:-1]
         tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
         copies = np.zeros(len(rows), dtype=np.int64)
         if len(tied):
-            keys: list[Any] = [hashes[tied], *identity_keys(self.X, rows[tied])]
+            keys: list[Any] = [hashes[tied], *identity_keys(source, rows[tied])]
             keys += [
                 _bits(column[rows[tied]])
                 for column in (self.targets, self.weights)
@@ -88,6 +93,17 @@ class Training:
             hashes = salt_each(hashes, copies)
         seeded = salt_each(hashes, np.full(len(rows), seed))
         return rows, (seeded % np.uint64(n_buckets)).astype(np.int64)
+
+    def shards(self, ensemble: Ensemble, seed: int) -> tuple[Shards, Ints]:
+        """Each model's rows, and each row's bucket (-1 if it has no target)."""
+        rows, buckets = self.deal(ensemble.n_models, seed)
+        bucket_of_row = np.full(len(self.targets), -1)
+        bucket_of_row[rows] = buckets
+        models = ensemble.models_of(buckets).ravel()
+        rows = rows[np.argsort(models, kind="stable") // ensemble.spread]
+        starts = starts_of(np.bincount(models, minlength=ensemble.n_models))
+        weights = None if self.weights is None else self.weights[rows]
+        return Shards(rows, starts, self.targets[rows], weights), bucket_of_row
 
 
 def _bits(values: Array) -> Ints:

@@ -120,6 +120,12 @@ def python_values(column: pa.Array | Array) -> Iterable[Any]:
         return map(value, column)
 
 
+def as_objects(values: Any) -> Array:
+    """A column as a NumPy array of Python values."""
+    cells = python_values(as_column(values))
+    return cells.astype(object) if isinstance(cells, np.ndarray) else np.fromiter(cells, object)
+
+
 def is_missing(value: object) -> bool:
     """Whether a Python value is one of the libraries' missing values."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):

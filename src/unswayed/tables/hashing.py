@@ -64,7 +64,8 @@ def hash_rows(X: Rows) -> Hashes:
         return np.zeros(len(X), np.uint64)
     table = X if isinstance(X, Table) else table_of(None, columns_of(X)[1], Schema())
     hashes = _hash_numbers(table.numbers)
-    _add_texts(hashes, np.ascontiguousarray(table.codes), hash_texts(table.texts))
+    if len(table.texts):
+        _add_texts(hashes, np.ascontiguousarray(table.codes), hash_texts(table.texts))
     return hashes
 
 

@@ -7,11 +7,12 @@ import joblib
 import narwhals as nw
 import numpy as np
 from scipy import sparse
+from sklearn.utils import assert_all_finite, check_array
 
 from unswayed.arrays import Array, Ints, Matrix, Rows
 from unswayed.errors import InputError
 from unswayed.tables.cells import as_column, python_values
-from unswayed.tables.table import Table, columns_of
+from unswayed.tables.table import Table, columns_of, find_columns
 
 
 def indexable(X: Rows) -> Rows:
@@ -39,6 +40,14 @@ def take_rows(X: Rows, rows: Ints | slice) -> Rows:
         return X[rows] if isinstance(rows, slice) else [X[row] for row in rows]
     wrapped = _wrap(X)
     return X[rows] if wrapped is None else nw.maybe_reset_index(wrapped[rows]).to_native()
+
+
+def without_negative_zeros(X: Rows) -> Rows:
+    """An array of floats with -0.0 as 0.0, so that such rows are copies, as in a sparse matrix."""
+    if not (type(X) is np.ndarray and X.dtype in (np.float32, np.float64) and X.size):
+        return X
+    bits = X.view(f"i{X.itemsize}")
+    return X + X.dtype.type(0) if bits.min() == np.iinfo(bits.dtype).min else X
 
 
 def unshared(X: Rows) -> Rows:
@@ -75,6 +84,61 @@ def as_matrix(X: Rows) -> Matrix | None:
     X.sum_duplicates()
     X.eliminate_zeros()
     return X
+
+
+def number_matrix(X: Rows) -> Matrix:
+    """X as a matrix of floats, refused in scikit-learn's words if it cannot be one."""
+    matrix = as_matrix(X)
+    if matrix is None or not all(matrix.shape):
+        matrix = as_matrix(check_array(X, "csr", dtype=np.float64, ensure_all_finite=False))
+    return matrix
+
+
+def query_matrix(X: Rows, n_features: int) -> Matrix:
+    """Queries as finite floats."""
+    matrix = number_matrix(X)
+    assert_all_finite(matrix, input_name="X")
+    if matrix.shape[1] != n_features:
+        raise InputError(f"X has {matrix.shape[1]} features, but {n_features} were fitted.")
+    return matrix
+
+
+def like_rows(rows: Rows, X: Rows) -> Rows:
+    """The rows with X's container, columns and types, so that they can be stacked under it."""
+    wrapped, model = _wrap(rows), _wrap(X)
+    if isinstance(wrapped, nw.DataFrame) and isinstance(model, nw.DataFrame):
+        places = find_columns(
+            list(map(str, model.columns)), list(map(str, wrapped.columns)), "query"
+        )
+        renamed = wrapped[:, places].rename(
+            {wrapped.columns[p]: n for p, n in zip(places, model.columns, strict=True)}
+        )
+        return take_rows(stack_rows([take_rows(X, slice(0)), renamed.to_native()]), slice(None))
+    if sparse.issparse(X):
+        return sparse.csr_array(rows, dtype=X.dtype)
+    if isinstance(X, np.ndarray):
+        exact = X.dtype.kind not in "fO"
+        return np.asarray(
+            rows.toarray() if sparse.issparse(rows) else rows, None if exact else X.dtype
+        )
+    if (model is None) != (wrapped is None):
+        raise InputError(f"query must be a {type(X).__name__}, like X.")
+    return list(rows) if model is None else rows
+
+
+def stack_rows(parts: list[Rows]) -> Rows:
+    """Containers of one kind, one after another."""
+    if isinstance(parts[0], list | tuple):
+        return [row for part in parts for row in part]
+    if sparse.issparse(parts[0]):
+        return sparse.vstack(parts, format="csr")
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts)
+    wrapped = [_wrap(part) for part in parts]
+    if isinstance(wrapped[0], nw.DataFrame):
+        return nw.maybe_reset_index(nw.concat(wrapped)).to_native()
+    frame = nw.concat([series.alias("cell").to_frame() for series in wrapped])
+    return nw.maybe_reset_index(frame)["cell"].alias(wrapped[0].name).to_native()
 
 
 def identity_keys(X: Rows, rows: Ints) -> list[Array]:

@@ -104,6 +104,21 @@ def read_table(X: Rows, schema: Schema, wanted: Sequence[str] | None = None) -> 
         check_width(int(np.prod(shape[1:])))
     if sparse.issparse(X):
         X = X.toarray()
+    if (
+        isinstance(X, np.ndarray)
+        and X.dtype.kind in "biuf"
+        and X.ndim > 1
+        and not schema.categories
+    ):
+        numbers = np.add(
+            X.reshape(len(X), int(np.prod(shape[1:]))), 0.0, dtype=np.float64, order="C"
+        )
+        return Table(
+            None,
+            np.asarray(numbers),
+            np.broadcast_to(np.int32(NOT_TEXT), numbers.shape),
+            as_strings([]),
+        )
     if isinstance(X, list | tuple) and all(isinstance(row, dict) for row in X) and X:
         raise InputError("X is a list of records, whose keys any row could change; pass a frame.")
     names, columns = columns_of(X)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from unswayed.arrays import Array, Floats, Hashes, Ints
+from unswayed.arrays import Array, Bools, Floats, Hashes, Ints
 from unswayed.errors import InputError
 from unswayed.tables.cells import (
     MAX_CELL_LENGTH,
@@ -120,9 +120,9 @@ def read_labels(
     ways: dict[int, list[int]] = defaultdict(list)
     for place, code in enumerate(codes):
         ways[code].append(place)
-    backers = count_backers(
-        spelling_of_row.tolist(), None if contributors is None else contributors.tolist()
-    )
+    backers: Any = np.bincount(spelling_of_row, minlength=len(spellings)).tolist()
+    if contributors is not None:
+        backers = count_backers(spelling_of_row.tolist(), contributors.tolist())
     values, caps = [], {}
     merged: dict[int, str] = {}
     for code in range(len(code_of_key)):
@@ -135,6 +135,14 @@ def read_labels(
             merged |= {code: listed} if len(counts) > 1 else {}
     kind = column.dtype if isinstance(column, np.ndarray) and column.dtype.kind in "biuf" else None
     return codes[spelling_of_row], Labels(_label_array(values, kind), caps, merged)
+
+
+def is_labelled(column: Any) -> Bools:
+    """Which cells of a target column hold a label or a finite number."""
+    spellings, spelling_of_row = _distinct(column, tidy=False)
+    return np.array([exact_key(spelling) is not None for spelling in spellings], bool)[
+        spelling_of_row
+    ]
 
 
 def match_labels(

@@ -25,7 +25,7 @@ class TableLearner(BaseEstimator):
     def fit_voters(self, X: Table, shards: Shards, n_jobs: int | None) -> ScoredVoters:
         if shards.weights is not None:
             raise InputError("the default model does not take sample_weight.")
-        features, effort = CellFeatures.of(X), Effort.shared_by(len(shards))
+        features, effort = CellFeatures.of(X), Effort.shared_by(shards.n_parents or len(shards))
 
         def fit_one(model: int) -> TableFit | None:
             rows, targets = shards.rows[shards.span(model)], shards.targets[shards.span(model)]

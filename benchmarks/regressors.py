@@ -1,0 +1,68 @@
+"""The six certified regressors: certified accuracy at budgets of 0, 1% and 4% of the rows.
+
+Each cell's size is the best of a small grid on a quarter of the training rows, held out.
+"""
+
+import math
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from datasets import TASKS, read
+
+from unswayed import CertifiedRegressor, NeighborsRegressor
+from unswayed.features.vectors import logs_of
+
+NAMES = ("ames", "austin", "diamonds", "life", "spambase")
+SHARES = (0, 0.01, 0.04)
+METHODS = ("kNN-CR", "rNN-CR", "PCR", "OCR", "W-PCR", "W-OCR")
+MOST_HELD_OUT = 300
+NEAR = {"features": "logs", "metric": "manhattan"}
+
+
+def grid(method: str, budget: int, X: Any, y: Any) -> list[dict[str, Any]]:
+    counts = [factor * budget | 1 for factor in (4, 8, 14)] if budget else [3, 7]
+    if method == "kNN-CR":
+        return [{"method": "neighbors", "n_neighbors": count} | NEAR for count in counts]
+    if method == "rNN-CR":
+        vectors = logs_of(CertifiedRegressor(0).fit(X[:9], y[:9]).read_rows(X))
+        near = NeighborsRegressor(metric="manhattan").fit(vectors, y)
+        lines = np.array([near.nearest(vectors[[row]])[1] for row in range(40)])
+        radii = [np.median(lines[:, min(count + 9, len(X) - 1)]) for count in counts]
+        return [{"method": "neighbors", "radius": float(radius)} | NEAR for radius in radii]
+    layout = {"method": "partitions", "spread": 2 if "OCR" in method else 1}
+    if not method.startswith("W-"):
+        return [layout | {"n_partitions": count} for count in counts]
+    inner = {"learner": "neighbors", "n_neighbors": 5, "max_cost": 2} | NEAR
+    return [layout | inner | {"n_partitions": count // 4 | 1} for count in counts]
+
+
+def certified_accuracy(name: str, settings: dict[str, Any], share: float, *split: Any) -> float:
+    X, y, queries, truth = split
+    model = CertifiedRegressor(settings=settings).fit(X, y)
+    radius = model.certify(queries, *TASKS[name].within.around(truth.to_numpy())).radius
+    return float(np.mean(radius >= math.ceil(share * len(X))))
+
+
+def main(data: Path) -> None:
+    warnings.simplefilter("ignore")
+    print("| Data |", " | ".join(METHODS), "|\n" + "| --- " * (len(METHODS) + 1) + "|")
+    for name in NAMES:
+        (X, y), test = read(data, name, "train"), read(data, name, "test")
+        held = min(len(X) // 4, MOST_HELD_OUT)
+        tuning = X[held:], y[held:], X[:held], y[:held]
+        cells = []
+        for method in METHODS:
+            figures = []
+            for share in SHARES:
+                options = grid(method, math.ceil(share * len(X)), X, y)
+                best = max(options, key=lambda one: certified_accuracy(name, one, share, *tuning))
+                figures.append(f"{100 * certified_accuracy(name, best, share, X, y, *test):.0f}")
+            cells.append(" / ".join(figures))
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""Attacks that are really run. What they show is observed, never certified."""

@@ -1,0 +1,93 @@
+"""`assign` and `radii`, for models that are trained elsewhere."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from unswayed.arrays import Array
+from unswayed.cli.job import source_of
+from unswayed.errors import InputError
+from unswayed.files.arrays import read_arrays
+from unswayed.files.samples import read_training, reading
+from unswayed.files.writing import check_output, to_json, write_table
+from unswayed.report.run import show_outside
+from unswayed.report.summary import summarise_outside
+from unswayed.report.terminal import say
+from unswayed.results import Certificate, Interval
+from unswayed.stable.outside import Partitioning
+from unswayed.stable.settings import Settings
+from unswayed.threats import Threat
+
+
+def assign(options: Namespace) -> int:
+    check_output(options.out, [options.train])
+    by_contributor = options.contributor is not None
+    plan = Partitioning(
+        options.partitions, options.spread, options.threat, by_contributor, options.seed
+    )
+    sample = read_training(
+        options.train, source_of(options, Settings()), Threat(options.threat, by_contributor)
+    )
+    if sample.caps:
+        raise InputError(f"{options.train} has no header, so declare its columns with --columns.")
+    # The user's learner sees the cells as they were written, so copies are told apart by those.
+    shards = plan.assign(sample.as_written(), sample.y, sample.groups)
+    models = np.repeat(np.arange(len(shards)), list(map(len, shards)))
+    rows = sample.record_numbers()[np.concatenate(shards)]
+    write_table(options.out, {"model": models.tolist(), "row": rows.tolist()})
+    for note in sample.notes:
+        say(f"note: {note}", stderr=True)
+    say(f"Dealt {len(np.unique(rows)):,} rows to {len(shards):,} models, in {options.out}.")
+    say("Train each model on its rows alone, in that order, with a seed fixed beforehand.")
+    return 0
+
+
+def radii(options: Namespace) -> int:
+    if options.out is not None:
+        check_output(options.out, [options.votes])
+    plan = Partitioning(options.partitions, options.spread, options.threat, options.by_contributor)
+    votes = _only_array(options.votes)
+    result: Certificate | Interval
+    if options.regress:
+        if options.budget is None:
+            raise InputError("--regress needs --budget.")
+        result = plan.interval(votes, options.budget)
+    elif votes.ndim == 3 or options.aggregation == "runoff":
+        result = plan.certify_scores(votes, options.aggregation, options.labels)
+    else:
+        if votes.dtype.kind == "f" and np.nanmax(votes % 1, initial=0) > 0:
+            raise InputError(
+                f"{options.votes} holds fractions; if they are predictions, use --regress."
+            )
+        result = plan.certify_votes(votes, options.labels and _typed(options.labels, votes))
+    if options.out is not None:
+        write_table(options.out, {name: cells.tolist() for name, cells in result.columns().items()})
+    summary = summarise_outside(result, options.budget)
+    if options.json:
+        print(to_json(summary, indent=2))
+    else:
+        show_outside(summary)
+    return 0
+
+
+def _only_array(path: Path) -> Array:
+    with reading(path):
+        arrays = read_arrays(path)
+    named = [arrays[name] for name in ("votes", "scores") if name in arrays] or list(
+        arrays.values()
+    )
+    if len(named) != 1:
+        raise InputError(f"{path} must hold one array, or one named votes or scores.")
+    return named[0]
+
+
+def _typed(labels: tuple[str, ...], votes: Array) -> list[object]:
+    try:
+        return (
+            list(labels)
+            if votes.dtype.kind == "U"
+            else np.array(labels).astype(votes.dtype).tolist()
+        )
+    except (ValueError, OverflowError):
+        raise InputError(f"--labels must be of the votes' own type, {votes.dtype}.") from None

@@ -1,0 +1,67 @@
+"""A table as vectors, for methods that need numbers. Each row's vector depends on it alone."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from unswayed.arrays import Floats, Ints, Matrix
+from unswayed.compute import kernel
+from unswayed.features.cells import CellFeatures, category_tokens
+from unswayed.tables.hashing import salt_each
+from unswayed.tables.table import Table
+
+_HASHED_COLUMNS = 2**18
+_LEAST_WORDS_IN_PROSE = 3
+
+
+def numbers_of(table: Table) -> Floats:
+    """The numbers as they are, and 0 for every other cell."""
+    return np.nan_to_num(table.numbers, nan=0.0, posinf=np.inf, neginf=-np.inf)
+
+
+def cells_of(table: Table) -> Matrix:
+    """The numbers as they are, then a hashed unit vector for each cell of text."""
+    return _with_text(numbers_of(table), table)
+
+
+def logs_of(table: Table) -> Matrix:
+    """Like `cells_of`, with each number compressed, so that no unit of measure dominates."""
+    return _with_text(_signed_logs(numbers_of(table)), table)
+
+
+def _with_text(numbers: Floats, table: Table) -> Matrix:
+    features = CellFeatures.of(table)
+    words = features.words_in_text[table.codes]
+    columns = np.flatnonzero(words.any(axis=0))
+    short = ((words > 0) & (words < _LEAST_WORDS_IN_PROSE)).T[columns]
+    tokens = category_tokens(features.categories()[columns], columns)[short]
+    entries: list[tuple[Ints, Ints, Floats]] = [
+        (np.nonzero(short)[1], tokens, np.ones(len(tokens)))
+    ]
+    for column in columns.tolist():
+        prose = np.flatnonzero(words[:, column] >= _LEAST_WORDS_IN_PROSE)
+        rows, tokens, values = features[prose].words(column)
+        entries.append((prose[rows], tokens, values))
+    rows, tokens, values = map(np.concatenate, zip(*entries, strict=True))
+    places = (salt_each(tokens.view(np.uint64), np.zeros_like(tokens)) % _HASHED_COLUMNS).astype(
+        np.int64
+    )
+    # Adding with bincount keeps the order of a row's colliding entries, and so their rounding.
+    cells, cell_of_entry = np.unique(rows * _HASHED_COLUMNS + places, return_inverse=True)
+    sums = np.bincount(cell_of_entry, values).astype(np.float64)
+    text = sparse.csr_array(
+        (sums, np.divmod(cells, _HASHED_COLUMNS)), (len(table), _HASHED_COLUMNS)
+    )
+    return sparse.hstack([sparse.csr_array(numbers), text], format="csr")
+
+
+@kernel
+def _signed_logs(numbers: Floats) -> Floats:
+    logs = np.empty(numbers.shape)
+    for row in range(len(numbers)):
+        for column in range(numbers.shape[1]):
+            logs[row, column] = math.copysign(
+                math.log1p(abs(numbers[row, column])), numbers[row, column]
+            )
+    return logs
