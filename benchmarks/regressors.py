@@ -35,8 +35,16 @@ def grid(method: str, budget: int, X: Any, y: Any) -> list[dict[str, Any]]:
     layout = {"method": "partitions", "spread": 2 if "OCR" in method else 1}
     if not method.startswith("W-"):
         return [layout | {"n_partitions": count} for count in counts]
-    inner = {"learner": "neighbors", "n_neighbors": 5, "max_cost": 2} | NEAR
-    return [layout | inner | {"n_partitions": count // 4 | 1} for count in counts]
+    options = []
+    for count in counts:
+        inner = int(np.clip(count // 41, 3, 127)) | 1
+        costs = {
+            "max_cost": inner // 2 + 1,
+            "covering": inner == 3,
+            "n_partitions": count // inner | 1,
+        }
+        options.append(layout | costs | {"learner": "neighbors", "n_neighbors": inner} | NEAR)
+    return options
 
 
 def certified_accuracy(name: str, settings: dict[str, Any], share: float, *split: Any) -> float:

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input or settings. The message is one line that names the cause."""
 
 
+class Note(UserWarning):
+    """Something about the input that the user should know. The command shows it as a note."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing if none is near."""
     by_case = {candidate.casefold(): candidate for candidate in known}

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from unswayed.arrays import Array, Floats, Ints, Matrix
+from unswayed.arrays import Array, Floats, Ints, Matrix, starts_of
 from unswayed.compute import blocks, kernel
 
 # Lengths are padded to cover underflow, and count as infinite where float32 could overflow.
@@ -18,6 +18,14 @@ _LEAST_ROWS_TO_SPLIT = 64
 
 def as_dense(X: Matrix, precision: DTypeLike) -> Array:
     return np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X, dtype=precision)
+
+
+def only_columns(X: Matrix, columns: Ints) -> Matrix:
+    """`X[:, columns]` for a CSR matrix and sorted columns, in time that ignores X's width."""
+    places = np.searchsorted(columns, X.indices)
+    kept = np.append(columns, -1)[places] == X.indices
+    parts = X.data[kept], places[kept], starts_of(kept.astype(np.int64))[X.indptr]
+    return sparse.csr_array(parts, shape=(X.shape[0], len(columns)))
 
 
 def transposed(X: Array, precision: DTypeLike) -> Array:

@@ -99,3 +99,8 @@ def test_the_bound_equals_exhaustive_search_over_reachable_votes(open_labels):
 def test_what_is_not_linear_is_refused(model):
     with pytest.raises(InputError, match="trigger"):
         model.set_params(trigger=Trigger(0.1)).fit(X, y).predict(QUERIES)
+
+
+def test_a_partition_with_one_label_does_not_stop_the_job():
+    model = PartitionClassifier(RidgeClassifier(fit_intercept=False), 150, trigger=Trigger(0.01))
+    assert model.fit(X - X.mean(axis=0), y).certify(QUERIES - X.mean(axis=0)).radius.max() >= 0

@@ -45,7 +45,11 @@ class Attack:
         return replace(self, radius=min(self.radius, limit))
 
     def __str__(self) -> str:
-        safe = f"Safe up to {self.radius:,} {self.unit} (proven)"
+        safe = (
+            f"Safe up to {self.radius:,} {self.unit[: -1 if self.radius == 1 else None]} (proven)"
+        )
+        if self.tried <= self.radius:
+            return f"{safe}, so an attack needs more than the {self.tried:,} allowed."
         if self.changes is None:
             return (
                 f"{safe}; no attack of up to {self.tried:,} was found, which proves nothing more."

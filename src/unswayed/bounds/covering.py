@@ -18,6 +18,7 @@ from unswayed.tables.hashing import salted
 #: Limits on work rather than time, so that results repeat.
 NODE_LIMIT = 50
 _MOST_ENTRIES_FOR_THE_SOLVER = 2_500
+MOST_MODELS_TO_TIGHTEN = 600
 _PRICE_STEPS = 150
 _SHORT_SEARCH, _LONG_SEARCH = 1_000, 60_000
 _MOST_SWEEP_WORK, _CUTS = 2e9, 5

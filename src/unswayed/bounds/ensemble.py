@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unswayed.arrays import Array, Bools, Floats, Ints
-from unswayed.bounds.covering import least_changes
+from unswayed.bounds.covering import MOST_MODELS_TO_TIGHTEN, least_changes
 from unswayed.bounds.median import Ballots, median_range, radius_within, search_range
 from unswayed.bounds.plurality import ABSTAIN, plurality
 from unswayed.bounds.runoff import runoff, top_votes
@@ -92,15 +92,14 @@ class Ensemble:
     def two_labels(self, sides: Ints, costs: Ints | None, enough: int) -> tuple[Ints, Ints]:
         """The plurality bound in buckets, where taking over a model may cost more than one change."""
         winners, radii = self._in_buckets(sides, 2, False)
-        if costs is None and (self.spread == 1 or not self.covering):
+        tighten = self.covering and self.n_models <= MOST_MODELS_TO_TIGHTEN
+        if costs is None and (self.spread == 1 or not tighten):
             return winners, radii
         short = radii < enough if enough else np.ones(len(radii), bool)
         for query in np.flatnonzero(short & (winners != ABSTAIN)):
             gains, need = takeover(sides[query], winners[query])
             own = np.where(gains == 2, 1 if costs is None else costs[query], 1)
-            least = least_changes(
-                gains, own, self.offsets, need, enough and enough + 1, self.covering
-            )
+            least = least_changes(gains, own, self.offsets, need, enough and enough + 1, tighten)
             radii[query] = max(radii[query], least - 1)
         return winners, radii
 

@@ -48,6 +48,8 @@ def run(options: Namespace) -> int:
         action="ignore"
     ):  # Doubts about cells are among the notes already.
         model.fit(*data)
+        if not numbers and model.looks_like_amounts():
+            raise InputError("the target looks like amounts; to attack regress, give --tolerance.")
         limits = Tolerance.parse(options.tolerance).around(model.predict(query)) if numbers else ()
         low, high = [float(limit[0]) for limit in limits] or (None, None)
         victim = Victim(model, data, query, take_rows(queries.as_written(), place))

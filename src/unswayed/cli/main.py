@@ -2,11 +2,12 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
 from unswayed.cli.parser import build_parser
-from unswayed.errors import InputError
+from unswayed.errors import InputError, Note
 
 _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 
@@ -18,7 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         from unswayed.cli.progress import showing_progress
 
         module, function = options.command.split(":")
-        with showing_progress():
+        with showing_progress(), warnings.catch_warnings():
+            warnings.showwarning = _show_note
             status: int = getattr(import_module(f"unswayed.cli.{module}"), function)(options)
         sys.stdout.flush()
     except InputError as error:
@@ -31,6 +33,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
     return status
+
+
+def _show_note(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+    """Our own notes in one line. A library's warnings about one partition would only be noise."""
+    from unswayed.report.terminal import say
+
+    if issubclass(category, Note):
+        say(f"note: {message}", stderr=True)
 
 
 def _fail(message: str, status: int) -> int:

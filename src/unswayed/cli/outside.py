@@ -50,15 +50,22 @@ def radii(options: Namespace) -> int:
     votes = _only_array(options.votes)
     result: Certificate | Interval
     if options.regress:
-        if options.budget is None:
-            raise InputError("--regress needs --budget.")
-        result = plan.interval(votes, options.budget)
+        if options.low is not None or options.high is not None:
+            result = plan.certify_range(votes, options.low, options.high)
+        elif options.budget is not None:
+            result = plan.interval(votes, options.budget)
+        else:
+            raise InputError("--regress needs --budget, or --low or --high.")
     elif votes.ndim == 3 or options.aggregation == "runoff":
         result = plan.certify_scores(votes, options.aggregation, options.labels)
     else:
         if votes.dtype.kind == "f" and np.nanmax(votes % 1, initial=0) > 0:
             raise InputError(
                 f"{options.votes} holds fractions; if they are predictions, use --regress."
+            )
+        if options.labels is None and votes.dtype.kind in "if" and (votes == -1).any():
+            raise InputError(
+                f"-1 in {options.votes} could be a label or an abstention; list the labels with --labels."
             )
         result = plan.certify_votes(votes, options.labels and _typed(options.labels, votes))
     if options.out is not None:

@@ -54,6 +54,8 @@ _OPTIONS = {
     "--by-contributor": _flag("the rows were assigned with --contributor"),
     "--aggregation": _option("for scores", choices=("plurality", "runoff"), default="plurality"),
     "--labels": _option("the closed set of labels, in the scores' order", "A,B,...", values.names),
+    "--low": _option("with --regress: certify staying at or above this", "X", float),
+    "--high": _option("with --regress: certify staying at or below this", "X", float),
     "--regress": _flag("the votes are numbers: take their median"),
 }
 _JOB = "train query --target --threat --contributor --settings --out --json"
@@ -79,7 +81,7 @@ _COMMANDS = {
                        "train --target --partitions! --spread --threat --contributor --seed --out!"),
     "radii": _Command("outside:radii", "certify those models' votes or scores",
                       "votes --partitions! --spread --threat --by-contributor --aggregation "
-                      "--labels --regress --budget --out --json"),
+                      "--labels --regress --low --high --budget --out --json"),
 }
 # fmt: on
 

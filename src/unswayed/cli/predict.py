@@ -89,7 +89,7 @@ def _note_labels(model: CertifiedClassifier, job: Job) -> None:
         "poison could change which that is; list the labels in a settings file to fix them."
         for spellings in list(model.labels_.merged.values())[:5]
     ]
-    if len(model.classes_) > max(20, model.label_counts_.sum() / 5):
+    if model.looks_like_amounts():
         job.notes.append(
             f"The target has {len(model.classes_):,} labels; for amounts, use regress."
         )

@@ -16,6 +16,7 @@ from unswayed.products import (
     add_sparse_product,
     as_dense,
     dense_product,
+    only_columns,
     rounding_factor,
     squared_lengths,
     transposed,
@@ -53,7 +54,8 @@ class Space:
         self._sizes = self._sizes_of(self.rows)
         self._wild = np.flatnonzero(~(self._sizes < _WILD))
         if self.sparse:
-            self._by_feature = sparse.csr_array(self.rows.T)
+            self._used = np.unique(self.rows.indices)
+            self._by_feature = sparse.csr_array(only_columns(self.rows, self._used).T)
             return
         # This looks at all rows, but it can change only the speed.
         sample = self.rows[:: len(self.rows) // 500 + 1].astype(np.float64)
@@ -129,7 +131,7 @@ class Space:
         return dense_product(X, self._by_feature), np.count_nonzero(X, axis=1)
 
     def _sparse_sums(self, X: Matrix) -> tuple[Array, Ints]:
-        sums = np.zeros((X.shape[0], len(self)))
+        sums, X = np.zeros((X.shape[0], len(self))), only_columns(X, self._used)
         if self.metric == MANHATTAN:
             right = (self._by_feature.data, self._by_feature.indices, self._by_feature.indptr)
             _add_overlaps(sums, X.data, X.indices, X.indptr, *right)

@@ -92,8 +92,6 @@ def affine_of(model: Any, n_labels: int | None) -> Affine:
         raise InputError(NOT_LINEAR)
     weights = np.atleast_2d(last.coef_).astype(np.float64)
     intercepts, bulk = last.intercept_ + np.zeros(len(weights)), np.zeros(len(weights))
-    if n_labels == 1 and weights.any():
-        raise InputError(f"{last} has no constant vote on a partition with one label.")
     for scaler in reversed(scalers):
         scale, shift = _scale_and_shift(scaler)
         intercepts, bulk = (

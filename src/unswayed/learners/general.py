@@ -22,6 +22,9 @@ from unswayed.tables.rows import count_rows, take_rows, unshared
 _VOTES_IN_A_BLOCK = 2**25
 _JOBS = 64
 
+#: One submodel's answers: (its number, some queries, where they are among all).
+Ask = Callable[[int, Rows, slice], Array]
+
 
 class GeneralVoters:
     """Submodels that are asked one at a time. One that raises an error abstains."""
@@ -76,7 +79,7 @@ class GeneralVoters:
         )
 
     def scores(self, X: Rows, n_labels: int) -> Floats:
-        def ask(model: int, rows: Rows) -> Floats:
+        def ask(model: int, rows: Rows, _: slice) -> Floats:
             learner, labels = self.models[model], np.asarray(self.labels[model])
             scores = np.full((count_rows(rows), n_labels), -np.inf)
             if len(labels) == 1:
@@ -95,7 +98,7 @@ class GeneralVoters:
         labels = self.labels[model]
         return affine_of(self.models[model], None if labels is None else len(labels))
 
-    def _vote(self, model: int, X: Rows) -> Array:
+    def _vote(self, model: int, X: Rows, _: slice | None = None) -> Array:
         answers = np.asarray(self.models[model].predict(X), dtype=np.float64).reshape(count_rows(X))
         labels = self.labels[model]
         if labels is None:
@@ -103,22 +106,24 @@ class GeneralVoters:
         known = np.isin(answers, np.arange(len(labels)))
         return np.where(known, labels[np.where(known, answers, 0).astype(int)], ABSTAIN)
 
-    def poll(self, X: Rows, ask: Callable[[int, Rows], Array], silence: Array) -> Array:
+    def poll(self, X: Rows, ask: Ask, silence: Array) -> Array:
         """Queries by submodels: each answer, or `silence` where a model cannot give one."""
         out = np.full((len(self.labels), count_rows(X), *silence.shape), silence)
         answered = np.zeros(count_rows(X), dtype=bool)
 
         def answer(model: int, start: int, stop: int) -> None:
-            rows = take_rows(X, slice(start, stop))
+            rows = take_rows(X, span := slice(start, stop))
             try:
-                out[model, start:stop] = ask(model, unshared(rows))
+                out[model, start:stop] = ask(model, unshared(rows), span)
                 answered[start:stop] = True
             except Exception:
                 # A query that this model cannot take must not cost the others their vote.
                 if stop - start > 1:
                     answer(model, start, (start + stop) // 2)
                     answer(model, (start + stop) // 2, stop)
-                elif answered[start] or any(_works(ask, other, rows) for other in self.models):
+                elif answered[start] or any(
+                    _works(ask, other, rows, span) for other in self.models
+                ):
                     answered[start] = True
                 else:
                     raise
@@ -131,9 +136,9 @@ class GeneralVoters:
         return np.ascontiguousarray(out.swapaxes(0, 1))
 
 
-def _works(ask: Callable[[int, Rows], Array], model: int, X: Rows) -> bool:
+def _works(ask: Ask, model: int, X: Rows, span: slice) -> bool:
     try:
-        ask(model, unshared(X))
+        ask(model, unshared(X), span)
     except Exception:
         return False
     return True

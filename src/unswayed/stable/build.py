@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -32,7 +33,11 @@ _LEARNERS: dict[str, tuple[Any, Any]] = {
     "kernel_ridge": (KernelRidgeClassifier, lambda **options: KernelRidge(kernel="rbf", **options)),
     "centroid": (NearestCentroid, None),
     "logistic": (lambda alpha=1.0: LogisticRegression(C=1 / alpha, max_iter=1000), None),
-    "boosted_trees": (HistGradientBoostingClassifier, HistGradientBoostingRegressor),
+    "boosted_trees": (
+        # The usual leaves of 20 rows would leave a small partition no split at all.
+        partial(HistGradientBoostingClassifier, min_samples_leaf=3),
+        partial(HistGradientBoostingRegressor, min_samples_leaf=3),
+    ),
     "neighbors": (NeighborsClassifier, NeighborsRegressor),
 }
 _LINEAR = ("ridge", "centroid", "logistic")
@@ -52,6 +57,8 @@ class Order:
 def build(settings: Settings, order: Order) -> tuple[Any, Callable[[Rows], Rows] | None]:
     """The model, and the map from a table to its input; None if it takes the table itself."""
     stage, features = settings.stage, settings.features
+    if settings.labels is not None and not order.classes:
+        raise InputError("labels is a setting for classify.")
     if stage.method == "default" or stage.learner == "table":
         if features is not None or settings.trigger is not None:
             raise InputError(
@@ -75,12 +82,14 @@ def build(settings: Settings, order: Order) -> tuple[Any, Callable[[Rows], Rows]
 
 def _model(stage: Stage, order: Order) -> Any:
     options = stage.of_method()
-    for key in ("max_cost",) if order.classes else ("aggregation", "n_per_class"):
+    for key in ("max_cost", "covering") if order.classes else ("aggregation", "n_per_class"):
         if key in stage.options:
             raise InputError(
                 f"{key} is a setting for {'regress' if order.classes else 'classify'}."
             )
     if stage.method == "neighbors":
+        if order.budget and not options.keys() & {"n_neighbors", "radius", "n_per_class"}:
+            options["n_neighbors"] = 4 * order.budget + 1
         return _LEARNERS["neighbors"][not order.classes](**options, n_jobs=order.n_jobs)
     learner = _LEARNERS[stage.learner or "table"][not order.classes]
     if learner is None:

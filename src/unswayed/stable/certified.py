@@ -10,7 +10,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from unswayed.arrays import Array, Floats, Ints, Rows
-from unswayed.errors import InputError, require_count
+from unswayed.errors import InputError, Note, require_count
+from unswayed.features.vectors import numbers_of
 from unswayed.results import Interval
 from unswayed.stable.base import StableClassifier, StableEstimator, StableRegressor
 from unswayed.stable.build import Order, build
@@ -60,6 +61,10 @@ class _Certified(StableEstimator):
         )
         order = Order(training.is_classes, budget, training.threat, self.n_jobs)
         model, self.features_ = build(self.settings_, order)
+        if self.features_ is numbers_of and (wordy := training.X.columns_of_text()):
+            warnings.warn(
+                f"This method reads only numbers, and ignores the text in {wordy}.", Note, 4
+            )
         return model, replace(training, X=self._vectors(training.X), source=training.X)
 
     def _vectors(self, X: Rows) -> Rows:
@@ -72,7 +77,7 @@ class _Certified(StableEstimator):
         table = read_table(indexable(X), self.cell_schema(), wanted)
         if not isinstance(X, Table):
             for doubt in table.doubts:
-                warnings.warn(doubt.in_python(), stacklevel=3)
+                warnings.warn(doubt.in_python(), Note, 3)
         if fitting:
             self.columns_, self.n_features_in_ = table.names, table.shape[1]
             if table.names is not None:
@@ -132,6 +137,10 @@ class CertifiedClassifier(_Certified, StableClassifier):
 
     def tally(self, X: Rows) -> Array:
         return np.asarray(self.model_.tally(self._vectors(X)))
+
+    def looks_like_amounts(self) -> bool:
+        """Whether there are so many labels that regression was probably meant."""
+        return bool(len(self.classes_) > max(20, self.label_counts_.sum() / 5))
 
     def _closed_labels(self) -> Any:
         return self.settings_.labels if self.labels is None else self.labels

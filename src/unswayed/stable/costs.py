@@ -48,10 +48,24 @@ class SelfCertified:
     voters: GeneralVoters
     steps: int
 
-    def ballots(self, X: Rows, votes: Floats) -> Ballots:
-        def ask(model: int, rows: Rows) -> Floats:
-            ranges = self.voters.models[model].intervals(rows, list(range(self.steps)))
-            return np.array([[one.low, one.high] for one in ranges]).T
+    def ballots(self, X: Rows, votes: Floats, limits: tuple[Floats, Floats] | None) -> Ballots:
+        """With limits, only whether a vote stays within them matters, which is far quicker."""
+
+        def ask(model: int, rows: Rows, span: slice) -> Floats:
+            submodel = self.voters.models[model]
+            if limits is None:
+                ranges = submodel.intervals(rows, list(range(self.steps)))
+                return np.array([[one.low, one.high] for one in ranges]).T
+            sides = []
+            for name, limit, beyond in (
+                ("low", limits[0][span], -np.inf),
+                ("high", limits[1][span], np.inf),
+            ):
+                radii = submodel.certify(rows, **{name: limit}).radius
+                sides.append(
+                    np.where(np.arange(self.steps) <= radii[:, None], limit[:, None], beyond)
+                )
+            return np.stack(sides, axis=1)
 
         ends = self.voters.poll(X, ask, np.full((2, self.steps), np.nan))
         ends = np.where(np.isnan(ends), [[-np.inf], [np.inf]], ends)
@@ -69,7 +83,7 @@ class LeftOut:
     refits: Voters
     starts: Ints
 
-    def ballots(self, X: Rows, votes: Floats) -> Ballots:
+    def ballots(self, X: Rows, votes: Floats, limits: object) -> Ballots:
         # The spare column keeps the start of a last, empty submodel in range.
         others = np.column_stack([self.refits.votes(X), votes[:, -1]])
         ends = []

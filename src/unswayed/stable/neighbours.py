@@ -121,7 +121,8 @@ class NeighborsClassifier(_Neighbours, StableClassifier):
 
     X is numbers, dense or sparse, used as they are. Do not scale it by statistics of the whole
     table, unless the threat is "relabel". Rows that are not finite are left out, and ties in
-    distance go by the row hash. Set one of the first three arguments; with none, 5 neighbours vote.
+    distance go by the row hash; among duplicates of one row or of the query, a radius may be
+    lower than exact. Set one of the first three arguments; with none, 5 neighbours vote.
 
     Args:
         n_neighbors: So many nearest rows vote.

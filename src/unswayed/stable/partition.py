@@ -45,7 +45,7 @@ class _Partitions(StableEstimator):
         words = f"{self.n_partitions:,} partition{'s' * (self.n_partitions > 1)}"
         if self.spread > 1:
             words += f" spread over {self.ensemble_.n_models:,} models"
-        return words + (f", of which {self.n_abstaining_:,} abstain" if self.n_abstaining_ else "")
+        return words + (f", {self.n_abstaining_:,} abstaining" if self.n_abstaining_ else "")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -209,10 +209,14 @@ class PartitionClassifier(_Partitions, StableClassifier):
 
     def _reachable(self, X: Rows, trigger: Trigger) -> Bools:
         reachable = np.zeros(
-            (count_rows(X), self.ensemble_.n_models, len(self.labels_.values)), bool
+            (count_rows(X), self.ensemble_.n_models, max(len(self.labels_.values), 2)), bool
         )
         for model, affine, matrix in self._affines(X):
-            reachable[:, model, self.voters_.labels_of(model)] = affine.reachable(matrix, trigger)
+            labels = np.asarray(self.voters_.labels_of(model))
+            if len(labels) > 1:
+                reachable[:, model, labels] = affine.reachable(matrix, trigger)
+            else:  # With one label and any weight, some learners fail on half of all queries.
+                reachable[:, model, slice(None) if affine.weights.any() else labels] = True
         return reachable
 
 
@@ -275,7 +279,7 @@ class PartitionRegressor(_Partitions, StableRegressor):
     def withstand(self, X: Rows, low: Floats, high: Floats) -> tuple[Floats, Ints]:
         def bound(rows: Rows, span: slice) -> tuple[Floats, Ints]:
             votes = self.voters_.votes(rows)
-            ballots = self.ballots(rows, votes)
+            ballots = self.ballots(rows, votes, (low[span], high[span]))
             return lower_median(votes), self.ensemble_.radius_within(ballots, low[span], high[span])
 
         medians, radii = self._poll(X, bound, self._ballot_cells)
@@ -301,9 +305,14 @@ class PartitionRegressor(_Partitions, StableRegressor):
             refits = self._fit_voters(training, shards.leaving_one_out())
             self.costs_, self._ballot_cells = LeftOut(refits, shards.starts), len(shards.rows)
 
-    def ballots(self, X: Rows, votes: Floats) -> Ballots:
+    def ballots(
+        self, X: Rows, votes: Floats, limits: tuple[Floats, Floats] | None = None
+    ) -> Ballots:
+        """How far each vote can move. They are good only for `limits`, if those are given."""
         if self.trigger is None:
-            return Ballots.of(votes) if self.costs_ is None else self.costs_.ballots(X, votes)
+            return (
+                Ballots.of(votes) if self.costs_ is None else self.costs_.ballots(X, votes, limits)
+            )
         if self.costs_ is not None:
             raise InputError("a trigger can be certified only with a max_cost of 1.")
         lows, highs = np.full((2, *votes.shape, 1), np.nan)

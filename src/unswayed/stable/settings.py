@@ -26,7 +26,15 @@ _LEARNER_KEYS = {
 }
 _METHOD_KEYS = {
     "default": (),
-    "partitions": ("learner", "n_partitions", "spread", "aggregation", "max_cost", "seed"),
+    "partitions": (
+        "learner",
+        "n_partitions",
+        "spread",
+        "aggregation",
+        "max_cost",
+        "covering",
+        "seed",
+    ),
     "neighbors": _NEIGHBOUR_KEYS,
 }
 _CHOICES = {"aggregation": AGGREGATIONS, "metric": METRICS, "learner": _LEARNER_KEYS}
@@ -89,14 +97,16 @@ def _parse(keys: dict[str, Any]) -> Settings:
             schema[name] = tuple(listed)
     labels = schema.pop("labels", None)
     Schema(**schema)
-    trigger = _section(keys, "trigger", ("size", "norm"))
+    triggered, trigger = "trigger" in keys, _section(keys, "trigger", ("size", "norm"))
+    if triggered and type(trigger.get("size")) not in (int, float):
+        raise InputError("[trigger] needs a number as its size, like size = 0.1.")
     features = keys.pop("features", None)
     return Settings(
         _stage(keys),
         None if features is None else require_choice("features", features, FEATURES),
         schema,
         labels,
-        Trigger(trigger.get("size", "none"), trigger.get("norm", "l2")) if trigger else None,
+        Trigger(**trigger) if trigger else None,
     )
 
 
@@ -121,6 +131,8 @@ def _stage(keys: dict[str, Any]) -> Stage:
             0 < value < float("inf") or (name, value) == ("radius", 0)
         ):
             raise InputError(f"{name} must be a positive number, not {value!r}.")
+    if not isinstance(keys.get("covering", True), bool):
+        raise InputError("covering must be true or false.")
     return stage
 
 

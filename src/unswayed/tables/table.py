@@ -43,6 +43,11 @@ class Table:
     def shape(self) -> tuple[int, ...]:
         return self.numbers.shape
 
+    def columns_of_text(self) -> str:
+        """A few of the columns that are mostly text, for a message."""
+        places = np.flatnonzero((self.codes[:1000] != NOT_TEXT).mean(axis=0) > 0.5)[:5]
+        return ", ".join(repr(self.names[place] if self.names else int(place)) for place in places)
+
     def __getitem__(self, rows: Any) -> "Table":
         return replace(self, numbers=self.numbers[rows], codes=self.codes[rows])
 
