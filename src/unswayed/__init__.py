@@ -7,9 +7,13 @@ if TYPE_CHECKING:
     from unswayed.attacks.result import Attack as Attack
     from unswayed.attacks.targeted import attack as attack
     from unswayed.errors import InputError as InputError
+    from unswayed.features.encoder import TextEncoder as TextEncoder
+    from unswayed.features.images import PhotoFeatures as PhotoFeatures
+    from unswayed.features.images import ShapeFeatures as ShapeFeatures
     from unswayed.learners.kernel_ridge import KernelRidgeClassifier as KernelRidgeClassifier
     from unswayed.results import Certificate as Certificate
     from unswayed.results import Interval as Interval
+    from unswayed.stable.cascade import CascadeClassifier as CascadeClassifier
     from unswayed.stable.certified import CertifiedClassifier as CertifiedClassifier
     from unswayed.stable.certified import CertifiedRegressor as CertifiedRegressor
     from unswayed.stable.neighbours import NeighborsClassifier as NeighborsClassifier
@@ -17,12 +21,15 @@ if TYPE_CHECKING:
     from unswayed.stable.outside import Partitioning as Partitioning
     from unswayed.stable.partition import PartitionClassifier as PartitionClassifier
     from unswayed.stable.partition import PartitionRegressor as PartitionRegressor
+    from unswayed.stable.tuning import Tuning as Tuning
+    from unswayed.stable.tuning import tune as tune
     from unswayed.tables.schema import Schema as Schema
     from unswayed.threats import Trigger as Trigger
 
 # Imported on first use, so that the command starts without loading scikit-learn.
 _HOMES = {
     "Attack": "attacks.result",
+    "CascadeClassifier": "stable.cascade",
     "Certificate": "results",
     "CertifiedClassifier": "stable.certified",
     "CertifiedRegressor": "stable.certified",
@@ -34,9 +41,14 @@ _HOMES = {
     "PartitionClassifier": "stable.partition",
     "PartitionRegressor": "stable.partition",
     "Partitioning": "stable.outside",
+    "PhotoFeatures": "features.images",
     "Schema": "tables.schema",
+    "ShapeFeatures": "features.images",
+    "TextEncoder": "features.encoder",
     "Trigger": "threats",
+    "Tuning": "stable.tuning",
     "attack": "attacks.targeted",
+    "tune": "stable.tuning",
 }
 __all__ = list(_HOMES)
 

@@ -34,7 +34,7 @@ _READING = {
     "--date-order": _option("for dates like 01/02/2024", choices=("dmy", "mdy")),
 }
 _OPTIONS = {
-    "train": _option("CSV, TSV, Parquet, JSON Lines, xlsx or npz", "TRAIN", Path),
+    "train": _option("CSV, TSV, Parquet, JSON Lines, xlsx, npz or a folder of images", "TRAIN", Path),
     "query": _option("rows to predict; scored if they have the target", "QUERY", Path),
     "votes": _option(".npy or .npz: queries by models, or by models by classes", "VOTES", Path),
     "--target": _option("the column to predict", "COL"),
@@ -46,6 +46,10 @@ _OPTIONS = {
     "--out": _option("write the result: .csv, .tsv, .parquet or .jsonl", "FILE", Path),
     "--json": _flag("print the summary as JSON"),
     "--require": _option("exit 1 if a smaller share is certified at N", "SHARE", values.share),
+    "--out:toml": _option("the settings file to write", "FILE.toml", Path),
+    "--settings:schema": _option("a settings file whose [schema] to keep", "FILE", Path),
+    "--validation": _option("trusted rows to score on, in place of held-out ones", "FILE", Path),
+    "--min-accuracy": _option("choose only among methods this accurate", "SHARE", values.share),
     "--row": _option("the query to attack, counting from 0", "I", values.count, default=0),
     "--max-changes": _option("give up beyond this many", "N", values.count),
     "--partitions": _option("the number of partitions", "K", values.count),
@@ -62,7 +66,10 @@ _JOB = "train query --target --threat --contributor --settings --out --json"
 
 
 class _Command(NamedTuple):
-    """`options` names keys of `_OPTIONS`; a "!" after one makes it required."""
+    """`options` names keys of `_OPTIONS`; a "!" after one makes it required.
+
+    What follows a colon only tells apart options of one name.
+    """
 
     function: str
     about: str
@@ -75,6 +82,9 @@ _COMMANDS = {
                          f"{_JOB} --budget --require"),
     "regress": _Command("predict:regress", "predict numbers, each with a certified range",
                         f"{_JOB} --budget! --tolerance --require"),
+    "tune": _Command("tune:run", "choose a method and its size on held-out rows",
+                     "train --target --budget! --out:toml! --tolerance --threat --contributor "
+                     "--validation --min-accuracy --settings:schema --json"),
     "attack": _Command("attack:run", "find changes that really break one prediction",
                        f"{_JOB} --budget --tolerance --row --max-changes"),
     "assign": _Command("outside:assign", "deal rows to models that you train yourself",

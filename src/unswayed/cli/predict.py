@@ -104,7 +104,8 @@ def _finish(
     summary: Summary,
 ) -> int:
     if options.out is not None:
-        write_table(options.out, _with_gaps(result.columns(), job.queries.skipped))
+        files = {"file": job.queries.files} if job.queries.files else {}
+        write_table(options.out, _with_gaps(result.columns(), job.queries.skipped) | files)
     if model.n_skipped_:
         job.notes.append(f"Skipped {model.n_skipped_:,} training row(s) with no usable target.")
     summary |= {
@@ -127,7 +128,7 @@ def _finish(
     # The advice is for models whose size follows the budget.
     if (
         not capped
-        and job.settings.stage.method == "default"
+        and not job.settings.stages
         and (shortfall := find_shortfall(model, result, data, job.queries.X))
     ):
         summary["shortfall"] = explain_shortfall(shortfall, summary)

@@ -21,6 +21,30 @@ _CATEGORY_BIT, _COLUMN_SHIFT = 1 << 31, 32
 
 
 @dataclass(frozen=True)
+class Rarity:
+    """The inverse document frequency of each token, and last that of a token never seen."""
+
+    tokens: Ints
+    weights: Floats
+
+    @classmethod
+    def learn(cls, rows: "CellFeatures") -> "Rarity":
+        columns = np.flatnonzero((rows.words_in_text[rows.table.codes] > 1).any(axis=0)).tolist()
+        found = np.concatenate(
+            [np.empty(0, np.int64), *(rows.words(column)[1] for column in columns)]
+        )
+        tokens, counts = np.unique(found, return_counts=True)
+        # A token in next to no row cannot link two texts, so it gains nothing from being rarer.
+        return cls(
+            tokens, np.log(1 + rows.shape[0] / (np.append(counts, 0) + 0.03 * rows.shape[0]))
+        )
+
+    def of(self, tokens: Ints) -> Floats:
+        places = np.searchsorted(self.tokens, tokens)
+        return self.weights[np.where(np.append(self.tokens, -1)[places] == tokens, places, -1)]
+
+
+@dataclass(frozen=True)
 class CellFeatures:
     """A table, with a few facts about each of its distinct texts."""
 
@@ -29,6 +53,7 @@ class CellFeatures:
     words_in_text: Ints
     text_data: Array
     text_starts: Ints
+    rarity: Rarity | None = None
 
     @classmethod
     def of(cls, table: Table) -> "CellFeatures":
@@ -62,7 +87,11 @@ class CellFeatures:
         """(row, token, value) entries for one column read as prose."""
         codes = self.table.codes[:, column].astype(np.int64)
         rows, tokens, values = bags_of(self.text_data, self.text_starts, codes)
-        return rows, tokens + (int(column) << _COLUMN_SHIFT), values
+        tokens += int(column) << _COLUMN_SHIFT
+        if self.rarity is not None:
+            values = values * self.rarity.of(tokens)
+            values /= np.sqrt(np.bincount(rows, values**2))[rows]
+        return rows, tokens, values
 
 
 def category_tokens(categories: Ints, columns: Ints) -> Ints:

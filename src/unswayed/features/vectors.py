@@ -22,16 +22,22 @@ def numbers_of(table: Table) -> Floats:
 
 def cells_of(table: Table) -> Matrix:
     """The numbers as they are, then a hashed unit vector for each cell of text."""
-    return _with_text(numbers_of(table), table)
+    return with_text(numbers_of(table), CellFeatures.of(table))
 
 
 def logs_of(table: Table) -> Matrix:
     """Like `cells_of`, with each number compressed, so that no unit of measure dominates."""
-    return _with_text(_signed_logs(numbers_of(table)), table)
+    return with_text(signed_logs(numbers_of(table)), CellFeatures.of(table))
 
 
-def _with_text(numbers: Floats, table: Table) -> Matrix:
-    features = CellFeatures.of(table)
+def texts_of(table: Table) -> list[str]:
+    """Each row's cells of text, joined."""
+    texts = table.texts.to_pylist()
+    return [". ".join(texts[code] for code in row if code >= 0) for row in table.codes.tolist()]
+
+
+def with_text(numbers: Floats, features: CellFeatures) -> Matrix:
+    table = features.table
     words = features.words_in_text[table.codes]
     columns = np.flatnonzero(words.any(axis=0))
     short = ((words > 0) & (words < _LEAST_WORDS_IN_PROSE)).T[columns]
@@ -57,7 +63,7 @@ def _with_text(numbers: Floats, table: Table) -> Matrix:
 
 
 @kernel
-def _signed_logs(numbers: Floats) -> Floats:
+def signed_logs(numbers: Floats) -> Floats:
     logs = np.empty(numbers.shape)
     for row in range(len(numbers)):
         for column in range(numbers.shape[1]):

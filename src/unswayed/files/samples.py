@@ -17,6 +17,7 @@ from unswayed.files.arrays import read_arrays
 from unswayed.files.delimited import read_delimited
 from unswayed.files.json_lines import read_json_lines
 from unswayed.files.parquet import read_parquet
+from unswayed.files.pictures import read_pictures
 from unswayed.files.sheet import Dialect, Request, Sheet
 from unswayed.files.workbook import read_workbook
 from unswayed.tables.cells import as_objects, read_cells, tidy_name
@@ -60,14 +61,13 @@ class Sample:
     sheet: Sheet | None = None
     target: str | None = None
     notes: list[str] = field(default_factory=list)
+    skipped: list[int] = field(default_factory=list)
+    #: For a folder, the name of each file in it, readable or not.
+    files: list[str] | None = None
 
     @property
     def caps(self) -> list[Cap]:
         return self.sheet.caps if self.sheet else []
-
-    @property
-    def skipped(self) -> list[int]:
-        return self.sheet.skipped if self.sheet else []
 
     @property
     def cap(self) -> int:
@@ -103,6 +103,8 @@ def format_of(path: Path) -> str:
 
 
 def read_training(path: Path, source: Source, threat: Threat) -> Sample:
+    if path.is_dir():
+        return _from_folder(path, source)
     if format_of(path) in _ARRAY_SUFFIXES:
         sample = _from_arrays(path, source)
         if sample.y is None:
@@ -138,11 +140,15 @@ def read_training(path: Path, source: Source, threat: Threat) -> Sample:
 
 def read_queries(path: Path, source: Source, training: Sample) -> Sample:
     """The training file's features, by name, and its target if this file has it."""
+    if path.is_dir() and training.X.shape[2:]:
+        return _from_folder(path, replace(source, contributor=None))
     if (format_of(path) in _ARRAY_SUFFIXES) != (training.sheet is None):
-        raise InputError(f"{training.path} and {path} must both be tables, or both NumPy files.")
+        raise InputError(
+            f"{training.path} and {path} must both be tables, or both arrays or images."
+        )
     if training.sheet is None:
         sample = _from_arrays(path, replace(source, contributor=None))
-        if sample.X.shape[1:] != training.X.shape[1:]:
+        if sample.X.shape[1:] != training.X.shape[1:] and min(sample.X.ndim, training.X.ndim) < 3:
             shapes = f"{sample.X.shape[1:]}, but those of {training.path} {training.X.shape[1:]}"
             raise InputError(f"the rows of {path} have the shape {shapes}.")
         return sample
@@ -204,7 +210,16 @@ def _sample(
     if sheet.skipped:
         notes.append(f"Skipped {len(sheet.skipped):,} record(s) of the wrong shape in {path}.")
     y, name = (None, None) if target is None else (sheet.columns[target], sheet.names[target])
-    return Sample(path, table, y, None, schema, sheet, name, notes)
+    return Sample(path, table, y, None, schema, sheet, name, notes, sheet.skipped)
+
+
+def _from_folder(path: Path, source: Source) -> Sample:
+    if source.ignore or source.contributor:
+        raise InputError(f"--ignore and --contributor need columns, which the folder {path} lacks.")
+    with reading(path):
+        pixels, labels, files, skipped = read_pictures(path)
+    notes = [f"Skipped {len(skipped):,} unreadable image(s) in {path}."] * bool(skipped)
+    return Sample(path, pixels, labels, notes=notes, skipped=skipped, files=files)
 
 
 def _from_arrays(path: Path, source: Source) -> Sample:

@@ -192,10 +192,14 @@ def _scorer(recipe: Recipe, X: Matrix, shards: Shards, fits: dict[int, Fit]) -> 
     for model, fit in fits.items():
         intercepts[starts[model] : starts[model + 1]] = fit.intercepts
     if recipe.gamma is not None:
-        places = np.arange(len(shards.rows))
+        # In canonical order, each submodel sums its centres in an order that no other row affects.
+        centres = shards.order[np.isin(shards.order, shards.rows)]
+        place_of_row = np.zeros(len(X), np.int64)
+        place_of_row[centres] = np.arange(len(centres))
+        places = place_of_row[shards.rows]
         on_rows = {m: fit._replace(columns=places[shards.span(m)]) for m, fit in fits.items()}
-        weights = sparse_weights(on_rows, starts, len(places))
-        return RadialScorer(X[shards.rows].astype(precision), weights, recipe.gamma, starts)
+        weights = sparse_weights(on_rows, starts, len(centres))
+        return RadialScorer(X[centres].astype(np.float64), weights, recipe.gamma, starts)
     if sparse.issparse(X):
         return SparseLinear(sparse_weights(fits, starts, X.shape[1]), intercepts, starts)
     dense = np.zeros((starts[-1], X.shape[1]), dtype=precision)

@@ -13,11 +13,14 @@ from unswayed.tables.rows import query_matrix
 
 
 class RadialScorer:
-    """`weights` is a CSR matrix of slots by centres; a submodel's slots share their centres."""
+    """`weights` is a CSR matrix of slots by centres; a submodel's slots share their centres.
+
+    The centres should be float64: in float32 so many votes are in doubt that it is slower.
+    """
 
     def __init__(self, centres: Floats, weights: Matrix, gamma: float, slot_starts: Ints) -> None:
         self.centres, self.gamma, self.slot_starts = centres, gamma, slot_starts
-        self.weights = weights
+        self.weights = weights = weights.astype(np.float64)
         self.width = max(weights.shape)
         self._squares = squared_lengths(centres)
 

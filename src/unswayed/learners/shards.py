@@ -23,6 +23,7 @@ class Shards:
         starts: Where each submodel's run of `rows` begins, and where the last ends.
         targets: For each of `rows`, its number, or its label's place among the submodel's own.
         weights: For each of `rows`, its sample weight.
+        order: The rows of all submodels, once each, in canonical order.
         labels: Each submodel's own labels, sorted, end to end. None in regression.
         label_starts: Where each submodel's run of `labels` begins.
         parents: For refits, the partition whose seed each one takes.
@@ -32,6 +33,7 @@ class Shards:
     starts: Ints
     targets: Array
     weights: Floats | None
+    order: Ints
     labels: Ints | None = None
     label_starts: Ints | None = None
     parents: Ints | None = None
@@ -70,7 +72,15 @@ class Shards:
         places += places >= left_out
         weights = None if self.weights is None else self.weights[places]
         return Shards(
-            self.rows[places], starts, self.targets[places], weights, None, None, parents, len(self)
+            self.rows[places],
+            starts,
+            self.targets[places],
+            weights,
+            self.order,
+            None,
+            None,
+            parents,
+            len(self),
         )
 
     def with_own_labels(self) -> "Shards":

@@ -155,9 +155,11 @@ class StableClassifier(ClassifierMixin, StableEstimator):
         """Label numbers, -1 where nothing votes, and radii."""
         raise NotImplementedError
 
-    def fit_part(self, part: "StableClassifier", training: Training) -> "StableClassifier":
+    def fit_part(
+        self, part: "StableClassifier", training: Training, open_labels: bool = False
+    ) -> "StableClassifier":
         """Fit a classifier that this one is built from, with the same numbering of labels."""
-        part.labels_, part.open_labels_ = self.labels_, self.open_labels_
+        part.labels_, part.open_labels_ = self.labels_, self.open_labels_ or open_labels
         return part.fit_training(training)
 
     def _closed_labels(self) -> Any:

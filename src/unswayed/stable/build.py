@@ -1,7 +1,5 @@
 """From settings to an unfitted model, and the features that it works on."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,22 +8,16 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import NearestCentroid
 
-from unswayed.arrays import Rows
 from unswayed.errors import InputError
-from unswayed.features.vectors import cells_of, logs_of, numbers_of
 from unswayed.learners.kernel_ridge import KernelRidgeClassifier
 from unswayed.learners.tabular.learner import TableLearner
-from unswayed.stable.defaults import default_partitions
+from unswayed.stable.cascade import CascadeClassifier
+from unswayed.stable.defaults import Order, default_partitions, with_default_method
 from unswayed.stable.neighbours import NeighborsClassifier, NeighborsRegressor
 from unswayed.stable.partition import PartitionClassifier, PartitionRegressor
 from unswayed.stable.settings import Settings, Stage
-from unswayed.threats import Threat
+from unswayed.stable.views import Views
 
-_FEATURES: dict[str, Callable[[Rows], Rows]] = {
-    "cells": cells_of,
-    "logs": logs_of,
-    "numbers": numbers_of,
-}
 # Each learner's (classifier, regressor).
 _LEARNERS: dict[str, tuple[Any, Any]] = {
     "table": (TableLearner, TableLearner),
@@ -40,47 +32,48 @@ _LEARNERS: dict[str, tuple[Any, Any]] = {
     ),
     "neighbors": (NeighborsClassifier, NeighborsRegressor),
 }
+_SPARSE = ("cells", "logs", "scaled")
 _LINEAR = ("ridge", "centroid", "logistic")
 _DENSE_ONLY = ("kernel_ridge", "boosted_trees")
 
 
-@dataclass(frozen=True)
-class Order:
-    """What a model is wanted for."""
-
-    classes: bool
-    budget: int | None
-    threat: Threat
-    n_jobs: int | None
-
-
-def build(settings: Settings, order: Order) -> tuple[Any, Callable[[Rows], Rows] | None]:
-    """The model, and the map from a table to its input; None if it takes the table itself."""
-    stage, features = settings.stage, settings.features
-    if settings.labels is not None and not order.classes:
-        raise InputError("labels is a setting for classify.")
-    if stage.method == "default" or stage.learner == "table":
-        if features is not None or settings.trigger is not None:
-            raise InputError(
-                "the table learner reads cells itself; features and trigger need another."
-            )
-        return _model(stage, order), None
-    dense = stage.learner in _DENSE_ONLY or settings.trigger is not None
-    if dense and features not in (None, "numbers"):
-        raise InputError(
-            f'{"a trigger" if settings.trigger else stage.learner} needs features = "numbers".'
-        )
-    model = _model(stage, order)
+def build(settings: Settings, order: Order, n_jobs: int | None) -> tuple[Any, Views]:
+    """The model, and the views of the rows that its stages take."""
+    settings = with_default_method(settings, order)
+    stages = settings.stages
+    models = [_model(stage, order, n_jobs) for stage in stages]
+    views = Views([_features(stage, settings, order) for stage in stages], settings, n_jobs)
     if settings.trigger is not None:
-        if stage.learner not in _LINEAR:
+        if len(stages) > 1 or stages[0].learner not in _LINEAR:
             raise InputError(
                 f"a trigger needs partitions with one of the learners {', '.join(_LINEAR)}."
             )
-        model.set_params(trigger=settings.trigger)
-    return model, _FEATURES[features or ("numbers" if dense else "cells")]
+        models[0].set_params(trigger=settings.trigger)
+    if len(stages) == 1:
+        return models[0], views
+    if not order.classes:
+        raise InputError("a cascade is for classify.")
+    return CascadeClassifier(models, [stage.threshold or 0 for stage in stages[:-1]]), views
 
 
-def _model(stage: Stage, order: Order) -> Any:
+def _features(stage: Stage, settings: Settings, order: Order) -> str:
+    chosen = stage.features or settings.features
+    if settings.trigger is not None:
+        if chosen not in (None, "numbers"):
+            raise InputError(
+                'a trigger needs features = "numbers", which are the query\'s own units.'
+            )
+        return "numbers"
+    if chosen is None and order.features == "table" and stage.learner != "table":
+        return "numbers" if stage.learner in _DENSE_ONLY else "cells"
+    chosen = chosen or order.features
+    takes_sparse = stage.learner not in (*_DENSE_ONLY, "table")
+    if (chosen in _SPARSE and not takes_sparse) or (chosen == "table" and stage.learner != "table"):
+        raise InputError(f"{stage.learner or stage.method} cannot use {chosen!r} features.")
+    return chosen
+
+
+def _model(stage: Stage, order: Order, n_jobs: int | None) -> Any:
     options = stage.of_method()
     for key in ("max_cost", "covering") if order.classes else ("aggregation", "n_per_class"):
         if key in stage.options:
@@ -90,12 +83,10 @@ def _model(stage: Stage, order: Order) -> Any:
     if stage.method == "neighbors":
         if order.budget and not options.keys() & {"n_neighbors", "radius", "n_per_class"}:
             options["n_neighbors"] = 4 * order.budget + 1
-        return _LEARNERS["neighbors"][not order.classes](**options, n_jobs=order.n_jobs)
+        return _LEARNERS["neighbors"][not order.classes](**options, n_jobs=n_jobs)
     learner = _LEARNERS[stage.learner or "table"][not order.classes]
     if learner is None:
         raise InputError(f"the learner {stage.learner!r} cannot predict numbers.")
-    options.setdefault(
-        "n_partitions", default_partitions(order.classes, order.budget, order.threat)
-    )
+    options.setdefault("n_partitions", default_partitions(order))
     ensemble = PartitionClassifier if order.classes else PartitionRegressor
-    return ensemble(learner(**stage.of_learner()), **options, n_jobs=order.n_jobs)
+    return ensemble(learner(**stage.of_learner()), **options, n_jobs=n_jobs)

@@ -11,14 +11,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from unswayed.arrays import Array, Floats, Ints, Rows
 from unswayed.errors import InputError, Note, require_count
-from unswayed.features.vectors import numbers_of
+from unswayed.features.images import as_images
 from unswayed.results import Interval
 from unswayed.stable.base import StableClassifier, StableEstimator, StableRegressor
-from unswayed.stable.build import Order, build
-from unswayed.stable.defaults import MAX_BUDGET
+from unswayed.stable.build import build
+from unswayed.stable.cascade import ByStage
+from unswayed.stable.defaults import MAX_BUDGET, Order
 from unswayed.stable.settings import Settings
 from unswayed.stable.training import Training
-from unswayed.tables.rows import indexable
+from unswayed.stable.views import natural_features
+from unswayed.tables.rows import indexable, without_negative_zeros
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import Table, read_table
 from unswayed.tables.targets import tidy_key
@@ -59,20 +61,30 @@ class _Certified(StableEstimator):
         budget = (
             None if self.budget is None else require_count("budget", self.budget, 0, MAX_BUDGET)
         )
-        order = Order(training.is_classes, budget, training.threat, self.n_jobs)
-        model, self.features_ = build(self.settings_, order)
-        if self.features_ is numbers_of and (wordy := training.X.columns_of_text()):
-            warnings.warn(
-                f"This method reads only numbers, and ignores the text in {wordy}.", Note, 4
-            )
-        return model, replace(training, X=self._vectors(training.X), source=training.X)
+        if self.settings_.labels is not None and not training.is_classes:
+            raise InputError("labels is a setting for classify.")
+        threat, X = training.threat, training.X
+        order = Order(
+            training.is_classes,
+            budget,
+            threat,
+            natural_features(X),
+            len(X) if threat.trusts_features else None,
+        )
+        model, self.views_ = build(self.settings_, order, self.n_jobs)
+        return model, replace(training, X=_for_model(self.views_.learn(training)), source=X)
 
     def _vectors(self, X: Rows) -> Rows:
-        return X if self.features_ is None else self.features_(X)
+        return _for_model(self.views_(X))
 
     def read_rows(self, X: Rows, fitting: bool = False) -> Rows:
         if not fitting:
             check_is_fitted(self)
+        is_images = isinstance(X, np.ndarray) and X.ndim > 2
+        if fitting:
+            self.takes_images_ = is_images
+        if self.takes_images_:
+            return without_negative_zeros(as_images(X))
         wanted = None if fitting else self.columns_
         table = read_table(indexable(X), self.cell_schema(), wanted)
         if not isinstance(X, Table):
@@ -92,8 +104,12 @@ class _Certified(StableEstimator):
         return table
 
 
+def _for_model(views: list[Rows]) -> Rows:
+    return ByStage(views) if len(views) > 1 else views[0]
+
+
 class CertifiedClassifier(_Certified, StableClassifier):
-    """Classify raw tables of numbers, categories, dates, free text and missing cells.
+    """Classify raw tables of numbers, categories, dates, free text and missing cells; or images.
 
         >>> from sklearn.datasets import load_breast_cancer
         >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)

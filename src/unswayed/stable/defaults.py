@@ -1,15 +1,70 @@
-"""The sizes of the default models. They follow from the budget and the threat, never the table."""
+"""The default models. They follow from the budget, the threat and the header, never the rows."""
 
+from dataclasses import dataclass, replace
+
+from unswayed.stable.settings import Settings, Stage
 from unswayed.threats import Threat
 
 MAX_BUDGET = 40_000
-_PARTITIONS_FOR_EACH_CHANGE = 11
+_KERNEL = {"learner": "kernel_ridge", "alpha": 0.1, "gamma": 0.5, "max_rows": 4_096}
+_MOST_COORDINATES = 20
 
 
-def default_partitions(classes: bool, budget: int | None, threat: Threat) -> int:
-    if budget is None:
-        return 7 if classes else 5
-    reach = budget * threat.partitions_touched
-    generous = _PARTITIONS_FOR_EACH_CHANGE * reach
-    # A small budget on numbers asks for accuracy first, so it gets little more than it needs.
-    return (generous if classes else min(generous, 2 * reach + reach**3 // 60)) | 1
+@dataclass(frozen=True)
+class Order:
+    """What a model is wanted for.
+
+    Attributes:
+        features: The natural features of the input: "table", "shapes" or "photos".
+        n_rows: The number of rows, if the threat cannot change it.
+    """
+
+    classes: bool
+    budget: int | None
+    threat: Threat
+    features: str
+    n_rows: int | None = None
+
+
+def default_partitions(order: Order) -> int:
+    if order.budget is None:
+        return 5
+    reach = order.budget * order.threat.partitions_touched
+    if order.classes:
+        return 11 * reach | 1
+    # A small budget on numbers asks for accuracy first, so it gets little more than it needs. A
+    # large one is seldom a small share of the rows, and there narrow ranges count for more.
+    return min(2 * reach + reach**4 // 700, (200 + reach) * reach // 20, 18 * reach) | 1
+
+
+def with_default_method(settings: Settings, order: Order) -> Settings:
+    """The settings, with stages filled in if they name no method."""
+    if settings.stages:
+        return settings
+    features = settings.features or order.features
+    if features == "table":
+        return replace(settings, stages=_for_tables(order))
+    if features == "shapes" and order.classes and not order.threat.by_contributor:
+        return _for_shapes(settings, order)
+    count = default_partitions(order)
+    return replace(
+        settings, stages=(Stage("partitions", {"n_partitions": count, **_KERNEL}, features),)
+    )
+
+
+def _for_tables(order: Order) -> tuple[Stage, ...]:
+    return (Stage("partitions", {"n_partitions": default_partitions(order)}, "table"),)
+
+
+def _for_shapes(settings: Settings, order: Order) -> Settings:
+    accurate = Stage("neighbors", {"n_per_class": 3}, "shapes")
+    if not (budget := order.budget):
+        return replace(settings, stages=(accurate,))
+    threshold = budget // 7 + 1
+    robust = Stage("neighbors", {"n_per_class": 29 * budget // 20 + 3}, "shapes", threshold)
+    # A cluster must hold over twice the budget to withstand it, which says how many to look for.
+    n_coordinates = (order.n_rows or 0) // (3 * budget)
+    if not 2 <= n_coordinates <= _MOST_COORDINATES:
+        return replace(settings, stages=(robust, accurate))
+    clusters = Stage("neighbors", {"radius": 0.3, "metric": "cosine"}, "spectral", budget // 25 + 1)
+    return replace(settings, stages=(clusters, accurate), n_coordinates=n_coordinates)

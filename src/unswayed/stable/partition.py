@@ -30,6 +30,7 @@ class _Partitions(StableEstimator):
     n_partitions: int
     spread: int
     trigger: Trigger | None
+    max_rows: int | None
     seed: int
     covering = False
 
@@ -71,12 +72,16 @@ class _Partitions(StableEstimator):
     def _fit_voters(self, training: Training, shards: Shards) -> Voters:
         learner = as_submodel(self.estimator, training.threat, self.seed)
         batched = hasattr(learner, "fit_voters")
+        if self.max_rows is not None:
+            shards = shards.first(require_count("max_rows", self.max_rows, 1))
         if batched:
             shards = shards.first(learner.most_rows)
         if training.is_classes:
             shards = shards.with_own_labels()
         if batched:
-            voters: Voters = learner.fit_voters(training.X, shards, self.n_jobs)
+            voters: Voters = learner.fit_voters(
+                training.X, shards, training.trusted_rows(), self.n_jobs
+            )
             return voters
         label_values = self.labels_.values if training.is_classes else None
         return fast_voters(learner, training.X, shards, self.n_jobs) or GeneralVoters(
@@ -131,6 +136,7 @@ class PartitionClassifier(_Partitions, StableClassifier):
             be set without fitting again.
         labels: A closed set of labels; rows with any other are skipped. Without it, a label that
             the attacker invents is a rival too.
+        max_rows: Each submodel uses at most so many of its rows, the first in hash order.
         seed: Picks the hash.
         n_jobs: Workers, as in joblib. The fast path uses every core unless this is set.
 
@@ -150,6 +156,7 @@ class PartitionClassifier(_Partitions, StableClassifier):
         threat: str = "add_remove",
         trigger: Trigger | None = None,
         labels: Any = None,
+        max_rows: int | None = None,
         seed: int = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -160,6 +167,7 @@ class PartitionClassifier(_Partitions, StableClassifier):
         self.threat = threat
         self.trigger = trigger
         self.labels = labels
+        self.max_rows = max_rows
         self.seed = seed
         self.n_jobs = n_jobs
 
@@ -252,6 +260,7 @@ class PartitionRegressor(_Partitions, StableRegressor):
         covering: bool = True,
         threat: str = "add_remove",
         trigger: Trigger | None = None,
+        max_rows: int | None = None,
         seed: int = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -262,6 +271,7 @@ class PartitionRegressor(_Partitions, StableRegressor):
         self.covering = covering
         self.threat = threat
         self.trigger = trigger
+        self.max_rows = max_rows
         self.seed = seed
         self.n_jobs = n_jobs
 

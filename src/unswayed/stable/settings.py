@@ -2,18 +2,28 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from unswayed.bounds.ensemble import AGGREGATIONS
-from unswayed.errors import InputError, require_choice, suggest
+from unswayed.errors import InputError, require_choice, require_count, suggest
 from unswayed.geometry.space import METRICS
 from unswayed.tables.schema import Schema
 from unswayed.threats import Trigger
 
-FEATURES = ("cells", "logs", "numbers")
+FEATURES = (
+    "table",
+    "cells",
+    "logs",
+    "numbers",
+    "shapes",
+    "photos",
+    "encoder",
+    "scaled",
+    "spectral",
+)
 _NEIGHBOUR_KEYS = ("n_neighbors", "radius", "n_per_class", "metric")
 _LEARNER_KEYS = {
     "table": (),
@@ -25,7 +35,6 @@ _LEARNER_KEYS = {
     "neighbors": _NEIGHBOUR_KEYS,
 }
 _METHOD_KEYS = {
-    "default": (),
     "partitions": (
         "learner",
         "n_partitions",
@@ -33,6 +42,7 @@ _METHOD_KEYS = {
         "aggregation",
         "max_cost",
         "covering",
+        "max_rows",
         "seed",
     ),
     "neighbors": _NEIGHBOUR_KEYS,
@@ -45,8 +55,10 @@ _AMOUNTS = ("alpha", "gamma", "radius")
 class Stage:
     """One method and its options, under the names that its estimator gives them."""
 
-    method: str = "default"
-    options: dict[str, Any] = field(default_factory=dict)
+    method: str
+    options: dict[str, Any]
+    features: str | None = None
+    threshold: int | None = None
 
     @property
     def learner(self) -> str | None:
@@ -64,10 +76,15 @@ class Stage:
 
 @dataclass(frozen=True)
 class Settings:
-    """The contents of a settings file, checked. `schema` holds only the fields that it gives."""
+    """The contents of a settings file, checked.
 
-    stage: Stage = field(default_factory=Stage)
+    `stages` is empty for the default method, and `schema` holds only the fields that were given.
+    """
+
+    stages: tuple[Stage, ...] = ()
     features: str | None = None
+    encoder: str | None = None
+    n_coordinates: int = 16
     schema: dict[str, Any] = field(default_factory=dict)
     labels: tuple[Any, ...] | None = None
     trigger: Trigger | None = None
@@ -100,14 +117,53 @@ def _parse(keys: dict[str, Any]) -> Settings:
     triggered, trigger = "trigger" in keys, _section(keys, "trigger", ("size", "norm"))
     if triggered and type(trigger.get("size")) not in (int, float):
         raise InputError("[trigger] needs a number as its size, like size = 0.1.")
-    features = keys.pop("features", None)
+    encoder = keys.pop("encoder", None)
+    if not isinstance(encoder, str | None):
+        raise InputError("encoder must be the name of a model or a folder.")
+    features = _features(keys) or ("encoder" if encoder else None)
+    n_coordinates = require_count(
+        "n_coordinates", keys.pop("n_coordinates", Settings.n_coordinates), 2, 256
+    )
+    stages = _stages(keys)
+    if "encoder" in (features, *(stage.features for stage in stages)) and not encoder:
+        raise InputError('name the encoder, like encoder = "Xenova/all-MiniLM-L6-v2".')
     return Settings(
-        _stage(keys),
-        None if features is None else require_choice("features", features, FEATURES),
+        stages,
+        features,
+        encoder,
+        n_coordinates,
         schema,
         labels,
         Trigger(**trigger) if trigger else None,
     )
+
+
+def _features(keys: dict[str, Any]) -> str | None:
+    return (
+        require_choice("features", keys.pop("features"), FEATURES) if "features" in keys else None
+    )
+
+
+def _stages(keys: dict[str, Any]) -> tuple[Stage, ...]:
+    method = keys.pop("method", "cascade" if "stages" in keys else "default")
+    if require_choice("method", method, ("default", *_METHOD_KEYS, "cascade")) in _METHOD_KEYS:
+        return (_stage(method, keys),)
+    tables = keys.pop("stages", []) if method == "cascade" else []
+    _check_keys(keys, (), f"method {method!r}")
+    if method == "cascade" and not (
+        isinstance(tables, list) and tables and all(isinstance(t, Mapping) for t in tables)
+    ):
+        raise InputError("a cascade needs its stages, each under [[stages]].")
+    stages = []
+    for place, table in enumerate(map(dict, tables), 1):
+        features, threshold = _features(table), table.pop("threshold", None)
+        if (threshold is None) != (place == len(tables)):
+            raise InputError("every stage but the last needs a threshold.")
+        stage = _stage(
+            require_choice("a stage's method", table.pop("method", None), _METHOD_KEYS), table
+        )
+        stages.append(replace(stage, features=features, threshold=threshold))
+    return tuple(stages)
 
 
 def _section(keys: dict[str, Any], name: str, allowed: tuple[str, ...]) -> dict[str, Any]:
@@ -118,8 +174,7 @@ def _section(keys: dict[str, Any], name: str, allowed: tuple[str, ...]) -> dict[
     return dict(section)
 
 
-def _stage(keys: dict[str, Any]) -> Stage:
-    method = require_choice("method", keys.pop("method", "default"), _METHOD_KEYS)
+def _stage(method: str, keys: dict[str, Any]) -> Stage:
     for name in _CHOICES.keys() & keys.keys():
         require_choice(name, keys[name], _CHOICES[name])
     stage = Stage(method, keys)
@@ -142,5 +197,7 @@ def _check_keys(keys: Mapping[str, Any], allowed: tuple[str, ...], where: str) -
             takes = (
                 f" It takes {', '.join(allowed)}." if allowed else " Choose one with method = ..."
             )
-            hint = suggest(key, (*allowed, "method", "features", "schema", "trigger"))
+            hint = suggest(
+                key, (*allowed, "method", "features", "schema", "trigger", "encoder", "stages")
+            )
             raise InputError(f"{where} has no setting {key!r}.{hint or takes}")

@@ -80,6 +80,12 @@ class Training:
             copies[tied] = places - np.maximum.accumulate(places * np.append(True, differs))
         return rows, hashes, copies
 
+    def trusted_rows(self) -> Ints | None:
+        """All rows, labelled or not, in an order that ignores labels; if their features are trusted."""
+        return (
+            self.arrange(np.arange(len(self.targets)))[0] if self.threat.trusts_features else None
+        )
+
     def deal(self, n_buckets: int, seed: int) -> tuple[Ints, Ints]:
         """The rows that have a target, in canonical order, and the bucket of each.
 
@@ -100,10 +106,10 @@ class Training:
         bucket_of_row = np.full(len(self.targets), -1)
         bucket_of_row[rows] = buckets
         models = ensemble.models_of(buckets).ravel()
-        rows = rows[np.argsort(models, kind="stable") // ensemble.spread]
+        order, rows = rows, rows[np.argsort(models, kind="stable") // ensemble.spread]
         starts = starts_of(np.bincount(models, minlength=ensemble.n_models))
         weights = None if self.weights is None else self.weights[rows]
-        return Shards(rows, starts, self.targets[rows], weights), bucket_of_row
+        return Shards(rows, starts, self.targets[rows], weights, order), bucket_of_row
 
 
 def _bits(values: Array) -> Ints:

@@ -50,6 +50,7 @@ class Labels:
     values: Array
     caps: dict[int, Cap] = field(default_factory=dict)
     merged: dict[int, str] = field(default_factory=dict)
+    closed: bool = False
 
     def sorted_order(self) -> Ints:
         """The order in which scikit-learn lists classes."""
@@ -112,7 +113,9 @@ def read_labels(
         values = sorted(closed, key=lambda label: (key(label) or (2, ""), repr(label)))
         if not values or len(set(map(exact_key, values)) - {None}) < len(values):
             raise InputError("labels must list each label once.")
-        return match_labels(spellings, values, key)[spelling_of_row], Labels(_label_array(values))
+        return match_labels(spellings, values, key)[spelling_of_row], Labels(
+            _label_array(values), closed=True
+        )
 
     keys = [key(spelling) for spelling in spellings]
     code_of_key = {label: code for code, label in enumerate(sorted(set(filter(None, keys))))}

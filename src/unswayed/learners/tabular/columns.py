@@ -12,7 +12,7 @@ from unswayed.products import add_sparse_product
 
 _MOST_DEVIATIONS = 3.0
 #: How far past its own rows, in deviations, a partition follows a trend.
-_REACH = 1.5
+_REACH = 3.0
 _LEAST_WORDS_IN_PROSE = 2
 
 

@@ -11,20 +11,25 @@ from unswayed.compute import kernel
 from unswayed.learners.tabular.columns import Block
 
 _STEPS = 12
+_CHANCE = 1.0
 #: The prior's deviation for the logarithm of each weight.
 _PRIOR_WIDTH = 2.0
 
 
 class Prior(NamedTuple):
-    """Weights before tuning. Relevance is a number's squared correlation with the target."""
+    """Weights before tuning. Relevance is a number's squared correlation with the target.
+
+    With `by_residual`, all but the numbers' slopes shrink with the variance that the best single
+    number leaves unexplained.
+    """
 
     relevance_power: float
-    relevance_floor: float
     category: float
     prose: float
     sharpness: float
     curve: float
     noise: float
+    by_residual: bool
 
 
 @dataclass(frozen=True)
@@ -44,16 +49,19 @@ class Covariance:
         """From standardised targets, rows by outputs."""
         count = len(targets)
         relevance = ((block.numbers @ targets / count) ** 2).mean(axis=1)
-        by_chance = np.full(len(block.categories), 1 / count)
-        slopes = (np.append(relevance, by_chance) + prior.relevance_floor) ** prior.relevance_power
-        steps = slopes**0.25
-        slopes[len(relevance) :] *= prior.category
-        slopes /= slopes.sum() or 1
-        prose = np.full(len(block.bags), prior.prose)
-        slopes = np.append(slopes, prose)
-        slopes /= slopes.sum() or 1
-        curve = prior.curve / (1 + prose.sum())
-        return cls(slopes, steps * prior.sharpness / (steps.sum() or 1), curve, prior.noise)
+        # In a handful of rows some column always fits well by chance.
+        residual = 1.02 - relevance.max(initial=0) + _CHANCE / count if prior.by_residual else 1.0
+        on_numbers = (relevance + 0.05) ** prior.relevance_power
+        n_categories = len(block.categories)
+        on_categories = np.full(n_categories, prior.category * residual / (n_categories + 4))
+        columns = np.append(on_numbers / (on_numbers.sum() or 1), on_categories)
+        steps, prose = columns**0.25, np.full(len(block.bags), prior.prose)
+        share = 1 / (1 + prose.sum()) if len(columns) else 1 / (prose.sum() or 1)
+        slopes, steps = (
+            np.append(columns, prose) * share,
+            steps * prior.sharpness / (steps.sum() or 1),
+        )
+        return cls(slopes, steps, prior.curve * residual * share, prior.noise * residual)
 
     def linear(self, block: Block) -> Floats:
         n_numbers, n_columns = len(block.numbers), len(self.steps)

@@ -15,6 +15,8 @@ from unswayed.learners.tabular.outputs import ClassOutput, NumberOutput
 
 #: A larger partition is fitted in chunks of this size, whose models are averaged.
 CHUNK = 1_024
+#: A few models can each afford one exact fit this large, which follows curves far better.
+_EXACT_ROWS, _FEW_MODELS = 4_096, 8
 _LEAST_ROWS_FOR_TUNING = 40
 
 
@@ -28,7 +30,8 @@ class Effort(NamedTuple):
     def shared_by(cls, n_models: int) -> "Effort":
         """Less for each as there are more of them. Their number is a setting, not a row count."""
         tuning_rows = np.clip(1_500 / np.sqrt(n_models), 64, 320)
-        return cls(int(tuning_rows), int(np.clip(2**18 // n_models, 24, CHUNK)))
+        centres = _EXACT_ROWS if n_models <= _FEW_MODELS else np.clip(2**18 // n_models, 24, CHUNK)
+        return cls(int(tuning_rows), int(centres))
 
 
 @dataclass(frozen=True)
@@ -46,27 +49,34 @@ class TableFit:
     centre_weights: Floats
 
 
-def fit_partition(rows: CellFeatures, targets: Array, effort: Effort) -> TableFit | None:
+def fit_partition(
+    rows: CellFeatures, targets: Array, effort: Effort, reading: Reading | None
+) -> TableFit | None:
     """A fit to labels (integers) or numbers; None, to abstain, if there is only one label."""
-    classes = targets.dtype.kind == "i"
-    if classes and not targets.any():
+    classes, n_labels = targets.dtype.kind == "i", targets.max() + 1
+    if classes and n_labels == 1:
         return None
-    output = ClassOutput.of(targets) if classes else NumberOutput.of(targets)
-    n_chunks = -(-len(targets) // CHUNK)
+    reading = reading or Reading.learn(rows[:_EXACT_ROWS])
+    size = CHUNK
+    if effort.centres > CHUNK and not len(reading.prose):
+        size, targets = effort.centres, targets[: effort.centres]
+    output = ClassOutput.of(targets, n_labels) if classes else NumberOutput.of(targets)
+    n_chunks = -(-len(targets) // size)
     chunks = blocks(len(targets), -(-len(targets) // n_chunks))
-    reading = Reading.learn(rows[: 4 * CHUNK])
     first = reading.read(rows[chunks[0]])
-    covariance = Covariance.expected(first, output.targets[chunks[0]], output.prior)
     if len(targets) >= _LEAST_ROWS_FOR_TUNING:
         sample = first.first(effort.tuning_rows)
-        covariance = covariance.tuned(sample, output.targets[: effort.tuning_rows])
+        start = Covariance.expected(first, output.targets[chunks[0]], output.tuning_prior)
+        covariance = start.tuned(sample, output.targets[: effort.tuning_rows])
     else:
-        sample = first
+        sample, covariance = first, Covariance.expected(first, output.targets, output.prior)
     if isinstance(output, NumberOutput) and len(targets) > 4:
         whole = covariance.linear(sample) + covariance.curved(sample, sample)
         output = output.or_plain(targets, whole, covariance.noise)
 
-    curve = _Curve(covariance, first.first(effort.centres), exact=len(targets) <= effort.centres)
+    curve = _Curve(
+        covariance, first.first(effort.centres), exact=len(targets) <= min(effort.centres, size)
+    )
     # Averaging removes variance and not bias, so each chunk is smoothed less (Zhang et al. 2015).
     noise = covariance.noise / np.sqrt(n_chunks)
     parts = []

@@ -3,14 +3,18 @@
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from unswayed.arrays import Ints, Rows
 from unswayed.compute import blocks, in_threads
 from unswayed.errors import InputError
 from unswayed.features.cells import CellFeatures
+from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM
 from unswayed.learners.scoring import ScoredVoters, slot_starts_of
 from unswayed.learners.shards import Shards
+from unswayed.learners.tabular.columns import Reading
 from unswayed.learners.tabular.fitting import Effort, TableFit, fit_partition
 from unswayed.learners.tabular.scorer import TableScorer
-from unswayed.tables.table import Table
+from unswayed.tables.schema import Schema
+from unswayed.tables.table import read_table
 
 # Small partitions spend their time in the interpreter, where threads only get in each other's way.
 _LEAST_ROWS_FOR_THREADS = 100
@@ -22,16 +26,27 @@ class TableLearner(BaseEstimator):
     #: A partition uses at most this many of its rows, the first in hash order.
     most_rows = 32_768
 
-    def fit_voters(self, X: Table, shards: Shards, n_jobs: int | None) -> ScoredVoters:
+    def fit_voters(
+        self, X: Rows, shards: Shards, trusted: Ints | None, n_jobs: int | None
+    ) -> ScoredVoters:
+        """With `trusted` rows, scales and word weights are learned once, from all of those."""
         if shards.weights is not None:
             raise InputError("the default model does not take sample_weight.")
-        features, effort = CellFeatures.of(X), Effort.shared_by(shards.n_parents or len(shards))
+        features, effort = (
+            CellFeatures.of(read_table(X, Schema())),
+            Effort.shared_by(shards.n_parents or len(shards)),
+        )
+        reading = None
+        if trusted is not None:
+            sample = features[trusted[:MOST_ROWS_TO_LEARN_FROM]]
+            with np.errstate(all="ignore"):
+                reading = Reading.learn(sample)
 
         def fit_one(model: int) -> TableFit | None:
             rows, targets = shards.rows[shards.span(model)], shards.targets[shards.span(model)]
             try:
                 with np.errstate(all="ignore"):
-                    return fit_partition(features[rows], targets, effort)
+                    return fit_partition(features[rows], targets, effort, reading)
             except (np.linalg.LinAlgError, ValueError):
                 return None
 

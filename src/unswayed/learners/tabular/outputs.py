@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from unswayed.arrays import Floats, Ints
 from unswayed.features.cells import LOG, PLAIN, ROOT, on_three_scales
-from unswayed.learners.tabular.covariance import Prior, invert
+from unswayed.learners.tabular.covariance import Prior, cholesky, invert
 
 #: The variance of the constant term.
 _CONSTANT = 3.0
 #: A vote overshoots by this share over its rows: the median removes variance, but not shrinkage.
-_OVERSHOOT = 0.8
+_OVERSHOOT = 0.9
 #: The log-likelihood by which a plain scale must beat a compressed one to displace it.
 _EVIDENCE = 2.0
 #: Class frequencies begin to count once the rarest class has this many rows in the partition.
@@ -26,7 +27,7 @@ class NumberOutput:
     scale: int
     centre: float
     deviation: float
-    prior = Prior(2.0, 0.05, 0.7, 2.0, 0.125, 0.3, 0.12)
+    prior = tuning_prior = Prior(3.0, 1.6, 2.0, 0.125, 1.2, 0.3, by_residual=True)
     n_slots = 1
 
     @classmethod
@@ -54,7 +55,7 @@ class NumberOutput:
 
     def solve(self, gram: Floats, noise: float, rows: slice) -> tuple[Floats, Floats]:
         """Each of these rows' coefficient, and the intercept, in the scale's own units."""
-        dual = invert(gram + _CONSTANT, noise) @ self.targets[rows]
+        dual = lapack.dpotrs(cholesky(gram + _CONSTANT, noise), self.targets[rows], lower=True)[0]
         dual *= self.deviation * (1 + _OVERSHOOT / len(self.targets))
         return dual, self.centre + _CONSTANT * dual.sum(axis=0)
 
@@ -66,13 +67,15 @@ class ClassOutput:
     targets: Floats
     members: Floats
     scale = PLAIN
-    prior = Prior(0.0, 0.02, 3.0, 2.0, 0.25, 5.0, 1.0)
+    #: A handful of rows can bear little more than class means. More start from a flexible kernel.
+    prior = Prior(0.0, 5.0, 2.0, 0.25, 1.0, 2.5, by_residual=False)
+    tuning_prior = Prior(0.0, 2.0, 2.0, 0.25, 5.0, 0.3, by_residual=False)
 
     @classmethod
-    def of(cls, labels: Ints) -> "ClassOutput":
-        members = (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float64)
+    def of(cls, labels: Ints, n_labels: int) -> "ClassOutput":
+        members = (labels[:, None] == np.arange(n_labels)).astype(np.float64)
         centred = members - members.mean(axis=0)
-        return cls(centred / np.sqrt((centred**2).mean()), members)
+        return cls(centred / (np.sqrt((centred**2).mean()) or 1), members)
 
     @property
     def n_slots(self) -> int:
@@ -83,6 +86,7 @@ class ClassOutput:
         members = self.members[rows]
         present = np.flatnonzero(members.any(axis=0))
         dual, intercepts = np.zeros(members.shape), np.full(members.shape[1], -1.0)
+        intercepts[present] = 0
         if len(present) > 1:
             dual[:, present], intercepts[present] = _balanced_fit(gram, noise, members[:, present])
         return dual[:, 1:] - dual[:, :1], intercepts[1:] - intercepts[0]
@@ -97,15 +101,15 @@ def _balanced_fit(gram: Floats, noise: float, members: Floats) -> tuple[Floats, 
     count, n_classes = members.shape
     sizes = members.sum(axis=0)
     noises = noise * n_classes / count * (members @ sizes)
-    inverse = invert(gram + _CONSTANT, noises)
-    dual = inverse @ (members - 1 / n_classes)
+    root = lapack.dtrtri(cholesky(gram + _CONSTANT, noises), lower=True, overwrite_c=True)[0]
+    dual = root.T @ (root @ (members - 1 / n_classes))
 
     own = gram.diagonal()
     scatter = own @ members - ((gram @ members) * members).sum(axis=0) / sizes
     pooled = scatter.sum() / (count - n_classes) if count > n_classes else 0.0
     excess = members @ np.where(sizes > 1, scatter / np.maximum(sizes - 1, 1), 0.95 * pooled)
     # Leaving the row out altogether removes the most that should be removed.
-    excess = np.minimum(excess, 1 / inverse.diagonal() - noises)
+    excess = np.minimum(excess, 1 / np.einsum("ij,ij->j", root, root) - noises)
     scores = gram @ dual - dual * excess[:, None]
     means = members.T @ scores / sizes[:, None]
     inside = means.diagonal()

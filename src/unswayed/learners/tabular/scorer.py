@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from unswayed.arrays import Array, Floats, Ints, Matrix, starts_of
+from unswayed.arrays import Array, Floats, Ints, Matrix, Rows, starts_of
 from unswayed.compute import kernel
 from unswayed.features.cells import LOG, ROOT, CellFeatures, category_tokens, columns_with
 from unswayed.learners.scoring import Rough, copy_exact
 from unswayed.learners.tabular.fitting import TableFit
 from unswayed.products import add_sparse_product
-from unswayed.tables.table import Table
+from unswayed.tables.schema import Schema
+from unswayed.tables.table import read_table
 
 
 @dataclass
@@ -71,8 +72,8 @@ class TableScorer:
             *_pack_tokens(fits, slot_starts),
         )
 
-    def prepare(self, X: Table) -> CellFeatures:
-        return CellFeatures.of(X)
+    def prepare(self, X: Rows) -> CellFeatures:
+        return CellFeatures.of(read_table(X, Schema()))
 
     def rough(self, X: CellFeatures) -> Rough:
         categories = X.categories()

@@ -1,0 +1,102 @@
+"""`tune`: choose settings on held-out rows."""
+
+from argparse import Namespace
+from typing import Any
+
+from unswayed.cli.job import source_of
+from unswayed.errors import InputError
+from unswayed.files.samples import Sample, read_queries, read_training
+from unswayed.files.writing import check_output, replacing, to_json
+from unswayed.report.terminal import percent, say, show_table
+from unswayed.stable.settings import Settings
+from unswayed.stable.tuning import Trial, Tuning, tune
+from unswayed.threats import Threat
+
+
+def run(options: Namespace) -> int:
+    check_output(options.out, [options.train], [".toml"])
+    given = Settings.of(options.settings)
+    source = source_of(options, given)
+    training = read_training(
+        options.train, source, Threat(options.threat, options.contributor is not None)
+    )
+    held = options.validation and read_queries(options.validation, source, training)
+    if held and held.y is None:
+        raise InputError(f"{options.validation} has no target to score against.")
+
+    def target(sample: Sample) -> Any:
+        return sample.y if options.tolerance is None else sample.target_values()
+
+    spelling = {
+        name: value for name in ("decimal", "date_order") if (value := getattr(options, name))
+    }
+    tuning = tune(
+        training.X,
+        target(training),
+        options.budget,
+        tolerance=options.tolerance,
+        threat=options.threat,
+        groups=training.groups,
+        validation=(held.X, target(held)) if held else None,
+        min_accuracy=options.min_accuracy or 0.0,
+        schema=given.schema | spelling | ({"labels": given.labels} if given.labels else {}),
+    )
+    with replacing(options.out) as scratch:
+        scratch.write_text(tuning.to_toml(), encoding="utf-8")
+    for note in training.notes:
+        say(f"note: {note}", stderr=True)
+    if options.json:
+        trials = [trial._asdict() for trial in tuning.trials]
+        facts = {"kind": tuning.kind, "held_out": tuning.n_held_out, "best": tuning.best._asdict()}
+        print(to_json(facts | {"trials": trials}, indent=2))
+    else:
+        _show(tuning, balanced=options.tolerance is None)
+        say(
+            f"Wrote {options.out}; use it with --settings {options.out} --budget {options.budget}.",
+            "bold",
+        )
+    return 0
+
+
+def _show(tuning: Tuning, balanced: bool) -> None:
+    def mark(trial: Trial) -> str:
+        better = (
+            other.accuracy > trial.accuracy and other.certified_accuracy >= trial.certified_accuracy
+            for other in tuning.trials
+        )
+        return "chosen" if trial is tuning.best else "" if any(better) else "trade-off"
+
+    say(
+        f"Observed on {tuning.n_held_out:,} held-out rows{', averaged over the classes' * balanced}:"
+    )
+    show_table(
+        ["Method", "Right", f"Right and\ncertified at {tuning.budget}", "Median\nradius", ""],
+        (
+            [
+                _name(t.settings),
+                percent(t.accuracy),
+                percent(t.certified_accuracy),
+                f"{t.median_radius:.0f}",
+                mark(t),
+            ]
+            for t in tuning.trials
+        ),
+    )
+    say()
+
+
+def _name(settings: dict[str, Any]) -> str:
+    if "stages" in settings:
+        return ", then ".join(map(_name, settings["stages"]))
+    words = {
+        "n_partitions": "{:,} partitions",
+        "spread": "spread {}",
+        "aggregation": "run-off",
+        "n_neighbors": "{:,} nearest",
+        "n_per_class": "{:,} nearest a class",
+        "features": "on {}",
+    }
+    return (
+        " ".join(form.format(settings[key]) for key, form in words.items() if key in settings)
+        or "default"
+    )

@@ -1,0 +1,49 @@
+"""The settings that `tune` tries, for a budget."""
+
+from typing import Any
+
+from unswayed.stable.defaults import Order
+
+_FOR_EACH_CHANGE = (3, 5, 8, 12, 18, 26)
+_MOST_MODELS = 30_000
+
+
+def candidates(order: Order, budget: int) -> list[dict[str, Any]]:
+    """The same methods in the same places whatever the budget; only their sizes follow it."""
+    reach = max(budget, 1) * order.threat.partitions_touched
+    affordable = [
+        factor for factor in _FOR_EACH_CHANGE if factor * (order.budget or 1) <= _MOST_MODELS
+    ]
+    is_table = order.features == "table"
+    learner = (
+        {}
+        if is_table
+        else {"learner": "kernel_ridge", "alpha": 0.1, "gamma": 0.5, "max_rows": 4096}
+    )
+    found: list[dict[str, Any]] = [{}]
+    for factor in affordable if is_table else affordable[1:4]:
+        found.append({"method": "partitions", **learner, "n_partitions": factor * reach | 1})
+    if order.classes and 5 * 6 * (order.budget or 1) <= _MOST_MODELS:
+        spread = {"n_partitions": 6 * reach | 1, "spread": 5, "aggregation": "runoff"}
+        found.append({"method": "partitions", **learner, **spread})
+    if order.threat.by_contributor:
+        return found
+
+    table_features = ["scaled"] if order.threat.trusts_features else ["logs", "cells"]
+    for features in table_features if is_table else [order.features]:
+        near = {
+            "method": "neighbors",
+            "features": features,
+            "metric": "manhattan" if features == "logs" else "euclidean",
+        }
+        found += [near | {"n_neighbors": factor * max(budget, 1) | 1} for factor in (4, 8, 14)]
+        if order.classes:
+            found += [near | {"n_per_class": tenths * budget // 10 + 2} for tenths in (14, 22)]
+    if order.classes and not is_table:
+        robust = {
+            "method": "neighbors",
+            "n_per_class": 2 * budget + 3,
+            "threshold": budget // 2 + 1,
+        }
+        found.append({"stages": [robust, {"method": "neighbors", "n_per_class": 3}]})
+    return found

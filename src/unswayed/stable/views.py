@@ -1,0 +1,103 @@
+"""The form in which each stage of a model sees the rows."""
+
+import warnings
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from unswayed.arrays import Rows
+from unswayed.errors import InputError, Note
+from unswayed.features.encoder import TextEncoder
+from unswayed.features.images import PhotoFeatures, ShapeFeatures
+from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM, ScaledCells
+from unswayed.features.spectral import MOST_GRAPH_ROWS, SpectralEmbedding
+from unswayed.features.vectors import cells_of, logs_of, numbers_of, texts_of
+from unswayed.stable.settings import Settings
+from unswayed.stable.training import Training
+from unswayed.tables.schema import Schema
+from unswayed.tables.table import Table, read_table
+
+_OF_TABLES: dict[str, Callable[[Table], Rows]] = {
+    "table": lambda table: table,
+    "cells": cells_of,
+    "logs": logs_of,
+    "numbers": numbers_of,
+}
+_OF_IMAGES = {"shapes": ShapeFeatures(), "photos": PhotoFeatures()}
+
+
+def natural_features(X: Rows) -> str:
+    """By the shape of a row, which is part of the header."""
+    if isinstance(X, Table):
+        return "table"
+    return "photos" if X.ndim == 4 and X.shape[3] > 2 else "shapes"
+
+
+class Views:
+    """Each name is a `features` setting. What is learned is learned in an order that ignores labels."""
+
+    def __init__(self, names: Sequence[str], settings: Settings, n_jobs: int | None) -> None:
+        self.names, self.settings, self.n_jobs = names, settings, n_jobs
+        self.scaled: ScaledCells | None = None
+        self.embedding: SpectralEmbedding | None = None
+
+    def learn(self, training: Training) -> list[Rows]:
+        """The training rows in each stage's form."""
+        X, made = training.X, {}
+        self._check(training)
+        self.under_graph = "scaled" if isinstance(X, Table) else natural_features(X)
+        if {"scaled", "spectral"} & set(self.names):
+            order = np.asarray(training.trusted_rows())
+            if isinstance(X, Table):
+                self.scaled = ScaledCells(X[order[:MOST_ROWS_TO_LEARN_FROM]])
+        if "spectral" in self.names:
+            vectors = made[self.under_graph] = self._view(self.under_graph, X, {})
+            inner, outer = order[:MOST_GRAPH_ROWS], order[MOST_GRAPH_ROWS:]
+            self.embedding = SpectralEmbedding(
+                vectors[inner], self.settings.n_coordinates, self.n_jobs
+            )
+            placed = self.embedding.between(self.embedding.own_neighbours)
+            if len(outer):
+                placed = np.vstack([placed, self.embedding.place(vectors[outer])])
+            made["spectral"] = placed[np.argsort(order)]
+        return [self._view(name, X, made) for name in self.names]
+
+    def __call__(self, X: Rows) -> list[Rows]:
+        made: dict[str, Rows] = {}
+        return [self._view(name, X, made) for name in self.names]
+
+    def _check(self, training: Training) -> None:
+        is_table = isinstance(training.X, Table)
+        for name in self.names:
+            if name in ("scaled", "spectral") and not training.threat.trusts_features:
+                raise InputError(
+                    f"{name!r} features learn from all rows, which only the threat relabel allows."
+                )
+            if name in (_OF_IMAGES if is_table else ("scaled", "encoder")):
+                raise InputError(
+                    f"{name!r} features are not for {'tables' if is_table else 'images'}."
+                )
+        if is_table and "numbers" in self.names and (wordy := training.X.columns_of_text()):
+            warnings.warn(
+                f"This method reads only numbers, and ignores the text in {wordy}.", Note, 2
+            )
+        if "encoder" in self.names:
+            warnings.warn(
+                f"The encoder {self.settings.encoder} is trusted, and only text is read.", Note, 2
+            )
+
+    def _view(self, name: str, X: Rows, made: dict[str, Rows]) -> Rows:
+        if name not in made:
+            made[name] = self._make(name, X, made)
+        return made[name]
+
+    def _make(self, name: str, X: Rows, made: dict[str, Rows]) -> Rows:
+        if name in _OF_IMAGES:
+            return _OF_IMAGES[name].transform(X)
+        if name in _OF_TABLES:
+            return _OF_TABLES[name](read_table(X, Schema()))
+        if name == "scaled" and self.scaled is not None:
+            return self.scaled(X)
+        if name == "spectral" and self.embedding is not None:
+            return self.embedding.place(self._view(self.under_graph, X, made))
+        return TextEncoder(str(self.settings.encoder)).transform(texts_of(X))
