@@ -53,10 +53,8 @@ def images(folders: dict[str, Path]) -> None:
         if name in folders:
             summary, out, seconds = run("classify", folders[name], name, *options)
             shares = f"{summary['accuracy']:.2%} | {summary['certified_accuracy']:.2%}"
-            print(
-                f"| {name} | {label} | {options[1]} | {shares} | {summary['median_radius']:,.0f} | {seconds:.0f} |",
-                flush=True,
-            )
+            rest = f"{summary['median_radius']:,.0f} | {seconds:.0f}"
+            print(f"| {name} | {label} | {options[1]} | {shares} | {rest} |", flush=True)
             truth = np.load(folders[name] / f"{name}.test.npz")["y"]
             radii = np.where(out.prediction == truth, out.radius, -1)
             budgets = np.linspace(0, np.quantile(radii, 0.97) * 1.1, 150)

@@ -32,3 +32,21 @@ def one_voter_changes(choices):
                 yield tuple(sorted((*votes[:place], choice, *votes[place + 1 :]), key=str))
 
     return neighbours
+
+
+def line_moves(threat, labels):
+    """Every way to change one row, inserting anywhere."""
+
+    def neighbours(line):
+        shorter = [line[:place] + line[place + 1 :] for place in range(len(line))]
+        if threat == "relabel":
+            return [
+                (*s[:p], label, *s[p:]) for p, s in enumerate(shorter) for label in (None, *labels)
+            ]
+        bases = {"remove": [], "add_remove": [line], "rewrite": [line, *shorter]}[threat]
+        longer = [
+            (*b[:p], label, *b[p:]) for b in bases for p in range(len(b) + 1) for label in labels
+        ]
+        return shorter + longer
+
+    return neighbours

@@ -2,30 +2,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from exhaustive import plurality_winner, true_radius
+from exhaustive import line_moves, plurality_winner, true_radius
 
 from unswayed.bounds.neighbours import Rule, ball_radii, line_radii
 from unswayed.threats import THREATS, Threat
 
 UNSEEN = -5
-
-
-def line_moves(threat, labels):
-    """Every way to change one row, inserting anywhere."""
-
-    def neighbours(line):
-        shorter = [line[:place] + line[place + 1 :] for place in range(len(line))]
-        if threat == "relabel":
-            return [
-                (*s[:p], label, *s[p:]) for p, s in enumerate(shorter) for label in (None, *labels)
-            ]
-        bases = {"remove": [], "add_remove": [line], "rewrite": [line, *shorter]}[threat]
-        longer = [
-            (*b[:p], label, *b[p:]) for b in bases for p in range(len(b) + 1) for label in labels
-        ]
-        return shorter + longer
-
-    return neighbours
 
 
 def first_to(size, line):

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from unswayed import (
+    CascadeClassifier,
     CertifiedClassifier,
     CertifiedRegressor,
     NeighborsClassifier,
@@ -52,6 +53,15 @@ MODELS = {
 NEIGHBOURS = {
     "nearest": lambda t: NeighborsClassifier(15, threat=t),
     "nearest of each class": lambda t: NeighborsClassifier(n_per_class=9, threat=t),
+    "cascade": lambda t: CascadeClassifier(
+        [
+            PartitionClassifier(RidgeClassifier(), 31),
+            NeighborsClassifier(radius=1),
+            NeighborsClassifier(15),
+        ],
+        [3, 2],
+        threat=t,
+    ),
     "nearest regressor": lambda t: NeighborsRegressor(15, metric="manhattan", threat=t),
     "weighted regressor": lambda t: PartitionRegressor(
         NeighborsRegressor(9), 5, max_cost=3, threat=t

@@ -22,6 +22,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from xgboost import XGBClassifier
 
 from unswayed import (
+    CascadeClassifier,
     CertifiedClassifier,
     CertifiedRegressor,
     InputError,
@@ -44,6 +45,7 @@ NAMES = np.array(["c", "a", "b"])[y]
         PartitionRegressor(DecisionTreeRegressor(), 3),
         NeighborsClassifier(),
         NeighborsRegressor(),
+        CascadeClassifier([NeighborsClassifier(9), NeighborsClassifier(3)], [2]),
         CertifiedClassifier(),
         CertifiedRegressor(),
     ]

@@ -95,6 +95,5 @@ def _load(name: str) -> tuple[Any, Any]:
         raise InputError(
             f"cannot load the encoder {name!r}, which needs tokenizer.json and model.onnx: {cause}"
         ) from None
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_MOST_TOKENS)
-    return tokenizer, session
+    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=_MOST_TOKENS)
+    return tokenizer.compile(), session

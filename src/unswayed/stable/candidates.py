@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from unswayed.stable.defaults import Order
+from unswayed.stable.defaults import KERNEL_LEARNER, Order
 
 _FOR_EACH_CHANGE = (3, 5, 8, 12, 18, 26)
 _MOST_MODELS = 30_000
@@ -15,11 +15,7 @@ def candidates(order: Order, budget: int) -> list[dict[str, Any]]:
         factor for factor in _FOR_EACH_CHANGE if factor * (order.budget or 1) <= _MOST_MODELS
     ]
     is_table = order.features == "table"
-    learner = (
-        {}
-        if is_table
-        else {"learner": "kernel_ridge", "alpha": 0.1, "gamma": 0.5, "max_rows": 4096}
-    )
+    learner = {} if is_table else KERNEL_LEARNER
     found: list[dict[str, Any]] = [{}]
     for factor in affordable if is_table else affordable[1:4]:
         found.append({"method": "partitions", **learner, "n_partitions": factor * reach | 1})

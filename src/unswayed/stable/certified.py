@@ -1,6 +1,5 @@
 """The default estimators: raw tables in, with nothing to set but the budget."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from unswayed.arrays import Array, Floats, Ints, Rows
-from unswayed.errors import InputError, Note, require_count
+from unswayed.errors import InputError, require_count
 from unswayed.features.images import as_images
 from unswayed.results import Interval
 from unswayed.stable.base import StableClassifier, StableEstimator, StableRegressor
@@ -19,10 +18,9 @@ from unswayed.stable.cascade import ByStage
 from unswayed.stable.defaults import MAX_BUDGET, Order
 from unswayed.stable.settings import Settings
 from unswayed.stable.training import Training
-from unswayed.stable.views import natural_features
-from unswayed.tables.rows import indexable, without_negative_zeros
+from unswayed.stable.views import natural_features, read_raw
 from unswayed.tables.schema import Schema
-from unswayed.tables.table import Table, read_table
+from unswayed.tables.table import Table
 from unswayed.tables.targets import tidy_key
 
 
@@ -80,20 +78,17 @@ class _Certified(StableEstimator):
     def read_rows(self, X: Rows, fitting: bool = False) -> Rows:
         if not fitting:
             check_is_fitted(self)
-        is_images = isinstance(X, np.ndarray) and X.ndim > 2
+        table = read_raw(X, self.cell_schema(), None if fitting else self.columns_)
         if fitting:
-            self.takes_images_ = is_images
+            self.columns_, self.takes_images_ = None, not isinstance(table, Table)
         if self.takes_images_:
-            return without_negative_zeros(as_images(X))
-        wanted = None if fitting else self.columns_
-        table = read_table(indexable(X), self.cell_schema(), wanted)
-        if not isinstance(X, Table):
-            for doubt in table.doubts:
-                warnings.warn(doubt.in_python(), Note, 3)
+            return as_images(X) if isinstance(table, Table) else table
         if fitting:
             self.columns_, self.n_features_in_ = table.names, table.shape[1]
             if table.names is not None:
                 self.feature_names_in_ = np.array(table.names, dtype=object)
+        if not isinstance(table, Table):
+            raise InputError("X looks like images, but the model was fitted on a table.")
         if not table.shape[1]:
             raise InputError("X has 0 feature(s); at least 1 is required.")
         if table.shape[1] != self.n_features_in_:

@@ -6,7 +6,7 @@ from unswayed.stable.settings import Settings, Stage
 from unswayed.threats import Threat
 
 MAX_BUDGET = 40_000
-_KERNEL = {"learner": "kernel_ridge", "alpha": 0.1, "gamma": 0.5, "max_rows": 4_096}
+KERNEL_LEARNER = {"learner": "kernel_ridge", "alpha": 0.03, "gamma": 0.4, "max_rows": 4_096}
 _MOST_COORDINATES = 20
 
 
@@ -41,19 +41,14 @@ def with_default_method(settings: Settings, order: Order) -> Settings:
     """The settings, with stages filled in if they name no method."""
     if settings.stages:
         return settings
-    features = settings.features or order.features
-    if features == "table":
-        return replace(settings, stages=_for_tables(order))
+    features, count = settings.features or order.features, default_partitions(order)
+    if features in ("table", "encoder"):
+        return replace(settings, stages=(Stage("partitions", {"n_partitions": count}, features),))
     if features == "shapes" and order.classes and not order.threat.by_contributor:
         return _for_shapes(settings, order)
-    count = default_partitions(order)
     return replace(
-        settings, stages=(Stage("partitions", {"n_partitions": count, **_KERNEL}, features),)
+        settings, stages=(Stage("partitions", {"n_partitions": count, **KERNEL_LEARNER}, features),)
     )
-
-
-def _for_tables(order: Order) -> tuple[Stage, ...]:
-    return (Stage("partitions", {"n_partitions": default_partitions(order)}, "table"),)
 
 
 def _for_shapes(settings: Settings, order: Order) -> Settings:

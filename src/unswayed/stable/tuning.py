@@ -16,9 +16,10 @@ from unswayed.stable.candidates import candidates
 from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
 from unswayed.stable.defaults import MAX_BUDGET, Order
 from unswayed.stable.settings import Settings
-from unswayed.stable.views import natural_features
+from unswayed.stable.views import natural_features, read_raw
 from unswayed.tables.cells import as_objects
 from unswayed.tables.hashing import hash_rows, salt_each
+from unswayed.tables.schema import Schema
 from unswayed.tables.targets import (
     is_labelled,
     match_truth,
@@ -89,9 +90,8 @@ def tune(
     within = None if tolerance is None else Tolerance.parse(str(tolerance))
     kind = CertifiedClassifier if within is None else CertifiedRegressor
     kept = {"schema": dict(schema)} if schema else {}
-    reader = kind()
-    reader.settings_ = Settings.of(kept)
-    rows, targets = reader.read_rows(X, fitting=True), as_objects(one_column(y, "y"))
+    cell_schema = Schema(**Settings.of(kept).schema)
+    rows, targets = read_raw(X, cell_schema), as_objects(one_column(y, "y"))
     names = None if groups is None else as_objects(one_column(groups, "groups"))
     if validation is None:
         held = _held_out(rows, names)
@@ -99,12 +99,11 @@ def tune(
         queries, truth = rows[held], targets[held]
     else:
         training = rows, targets, names
-        queries, truth = reader.read_rows(validation[0]), as_objects(one_column(validation[1], "y"))
-    scored = (
-        is_labelled(truth)
-        if within is None
-        else ~np.isnan(read_values(truth, reader.cell_schema()))
-    )
+        queries, truth = (
+            read_raw(validation[0], cell_schema, getattr(rows, "names", None)),
+            as_objects(one_column(validation[1], "y")),
+        )
+    scored = is_labelled(truth) if within is None else ~np.isnan(read_values(truth, cell_schema))
     if scored.sum() < _LEAST_HELD_OUT:
         raise InputError(f"tuning needs at least {_LEAST_HELD_OUT} held-out rows with a target.")
 

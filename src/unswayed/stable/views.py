@@ -8,12 +8,13 @@ import numpy as np
 from unswayed.arrays import Rows
 from unswayed.errors import InputError, Note
 from unswayed.features.encoder import TextEncoder
-from unswayed.features.images import PhotoFeatures, ShapeFeatures
+from unswayed.features.images import PhotoFeatures, ShapeFeatures, as_images
 from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM, ScaledCells
 from unswayed.features.spectral import MOST_GRAPH_ROWS, SpectralEmbedding
 from unswayed.features.vectors import cells_of, logs_of, numbers_of, texts_of
 from unswayed.stable.settings import Settings
 from unswayed.stable.training import Training
+from unswayed.tables.rows import indexable, without_negative_zeros
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import Table, read_table
 
@@ -24,6 +25,16 @@ _OF_TABLES: dict[str, Callable[[Table], Rows]] = {
     "numbers": numbers_of,
 }
 _OF_IMAGES = {"shapes": ShapeFeatures(), "photos": PhotoFeatures()}
+
+
+def read_raw(X: Rows, schema: Schema, columns: Sequence[str] | None = None) -> Rows:
+    """Images, if X is an array of more than two dimensions; otherwise a table of canonical cells."""
+    if isinstance(X, np.ndarray) and X.ndim > 2:
+        return without_negative_zeros(as_images(X))
+    table = read_table(indexable(X), schema, columns)
+    for doubt in () if isinstance(X, Table) else table.doubts:
+        warnings.warn(doubt.in_python(), Note, 4)
+    return table
 
 
 def natural_features(X: Rows) -> str:

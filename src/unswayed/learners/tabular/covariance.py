@@ -48,7 +48,8 @@ class Covariance:
     def expected(cls, block: Block, targets: Floats, prior: Prior) -> "Covariance":
         """From standardised targets, rows by outputs."""
         count = len(targets)
-        relevance = ((block.numbers @ targets / count) ** 2).mean(axis=1)
+        variance = np.maximum(block.numbers.var(axis=1), 1e-12)
+        relevance = np.minimum(((block.numbers @ targets / count) ** 2).mean(axis=1) / variance, 1)
         # In a handful of rows some column always fits well by chance.
         residual = 1.02 - relevance.max(initial=0) + _CHANCE / count if prior.by_residual else 1.0
         on_numbers = (relevance + 0.05) ** prior.relevance_power
