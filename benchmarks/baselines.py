@@ -33,7 +33,11 @@ def best_plain_accuracy(
             steps = [(TfidfVectorizer(max_features=most_words), "text")]
         columns = make_column_transformer(*steps, sparse_threshold=float(most_words is None))
         with warnings.catch_warnings(action="ignore"):
-            predicted = make_pipeline(columns, learner).fit(X, y).predict(queries.astype(X.select_dtypes(exclude=np.number).dtypes))
+            predicted = (
+                make_pipeline(columns, learner)
+                .fit(X, y)
+                .predict(queries.astype(X.select_dtypes(exclude=np.number).dtypes))
+            )
         right = (
             task.within.holds(predicted, predicted, truth.to_numpy())
             if task.tolerance

@@ -1,6 +1,7 @@
 """The six certified regressors: certified accuracy at budgets of 0, 1% and 4% of the rows.
 
-Each cell's size is the best of a small grid on a quarter of the training rows, held out.
+Each cell's size is the best of a small grid on 300 held-out training rows.
+At most 1,000 test rows are scored.
 """
 
 import math
@@ -18,12 +19,12 @@ from unswayed.features.vectors import logs_of
 NAMES = ("ames", "austin", "diamonds", "life", "spambase")
 SHARES = (0, 0.01, 0.04)
 METHODS = ("kNN-CR", "rNN-CR", "PCR", "OCR", "W-PCR", "W-OCR")
-MOST_HELD_OUT = 300
+HELD_OUT, MOST_QUERIES = 300, 1000
 NEAR = {"features": "logs", "metric": "manhattan"}
 
 
 def grid(method: str, budget: int, X: Any, y: Any) -> list[dict[str, Any]]:
-    counts = [factor * budget | 1 for factor in (4, 8, 14)] if budget else [3, 7]
+    counts = [factor * budget | 1 for factor in (5, 12)] if budget else [5]
     if method == "kNN-CR":
         return [{"method": "neighbors", "n_neighbors": count} | NEAR for count in counts]
     if method == "rNN-CR":
@@ -58,8 +59,9 @@ def main(data: Path) -> None:
     warnings.simplefilter("ignore")
     print("| Data |", " | ".join(METHODS), "|\n" + "| --- " * (len(METHODS) + 1) + "|")
     for name in NAMES:
-        (X, y), test = read(data, name, "train"), read(data, name, "test")
-        held = min(len(X) // 4, MOST_HELD_OUT)
+        X, y = read(data, name, "train")
+        test = [part[:MOST_QUERIES] for part in read(data, name, "test")]
+        held = HELD_OUT
         tuning = X[held:], y[held:], X[:held], y[:held]
         cells = []
         for method in METHODS:

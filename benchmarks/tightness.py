@@ -24,7 +24,8 @@ def main(data: Path) -> None:
         excess = changes - radii
         print(
             f"{name}: broken at R + 1 for {np.mean(excess == 1):.1%}, within R for "
-            f"{np.mean(excess < 1):.1%}; median radius {np.median(radii):g}"
+            f"{np.mean(excess < 1):.1%}; median radius {np.median(radii):g}",
+            flush=True,
         )
 
 

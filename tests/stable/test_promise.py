@@ -123,8 +123,8 @@ def test_one_change_reaches_only_its_own_partitions(name, threat):
     def votes(frame):
         model = MODELS[name][0](threat).fit(*split(frame))
         if hasattr(model, "model_"):
-            inner, asked = model.model_, model.read_rows(queries)
-            cast = inner.voters_.votes(inner.voters_.prepare(asked))
+            ((inner, asked),) = model.stages(model.read_rows(queries))
+            cast = inner.cast(asked)
             names = model.labels_.values if hasattr(model, "classes_") else None
         else:
             cast, names = model.votes(queries), getattr(model, "classes_", None)

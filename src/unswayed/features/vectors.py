@@ -17,7 +17,7 @@ _LEAST_WORDS_IN_PROSE = 3
 
 def numbers_of(table: Table) -> Floats:
     """The numbers as they are, and 0 for every other cell."""
-    return np.nan_to_num(table.numbers, nan=0.0, posinf=np.inf, neginf=-np.inf)
+    return np.nan_to_num(table.numbers, nan=0.0, posinf=1e100, neginf=-1e100)
 
 
 def cells_of(table: Table) -> Matrix:

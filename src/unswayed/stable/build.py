@@ -16,6 +16,7 @@ from unswayed.stable.defaults import Order, default_partitions, with_default_met
 from unswayed.stable.neighbours import NeighborsClassifier, NeighborsRegressor
 from unswayed.stable.partition import PartitionClassifier, PartitionRegressor
 from unswayed.stable.settings import Settings, Stage
+from unswayed.stable.switch import RowCountSwitch
 from unswayed.stable.views import Views
 
 # Each learner's (classifier, regressor).
@@ -39,6 +40,8 @@ _DENSE_ONLY = ("kernel_ridge", "boosted_trees")
 
 def build(settings: Settings, order: Order, n_jobs: int | None) -> tuple[Any, Views]:
     """The model, and the views of the rows that its stages take."""
+    if len(settings.stages) > 1 and not order.classes:
+        raise InputError("a cascade is for classify.")
     settings = with_default_method(settings, order)
     stages = settings.stages
     models = [_model(stage, order, n_jobs) for stage in stages]
@@ -52,7 +55,7 @@ def build(settings: Settings, order: Order, n_jobs: int | None) -> tuple[Any, Vi
     if len(stages) == 1:
         return models[0], views
     if not order.classes:
-        raise InputError("a cascade is for classify.")
+        return RowCountSwitch(models, stages[0].threshold or 0, 2 * (order.budget or 0)), views
     return CascadeClassifier(models, [stage.threshold or 0 for stage in stages[:-1]]), views
 
 

@@ -1,6 +1,6 @@
 """Robust stages for the clear cases and accurate ones for the rest, under one certificate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,13 +18,10 @@ from unswayed.threats import Threat
 
 @dataclass(frozen=True)
 class ByStage:
-    """The same rows, in another form for each stage."""
+    """The same rows in another form for each stage, each made only when it is asked for."""
 
-    views: Sequence[Rows]
-
-    @property
-    def shape(self) -> tuple[int]:
-        return (self.views[0].shape[0],)
+    view: Callable[[int], Rows]
+    shape: tuple[int, ...]
 
 
 class CascadeClassifier(StableClassifier):
@@ -122,4 +119,4 @@ class CascadeClassifier(StableClassifier):
 
 
 def _input(X: Rows, place: int) -> Rows:
-    return X.views[place] if isinstance(X, ByStage) else X
+    return X.view(place) if isinstance(X, ByStage) else X

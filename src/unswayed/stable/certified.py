@@ -14,7 +14,6 @@ from unswayed.features.images import as_images
 from unswayed.results import Interval
 from unswayed.stable.base import StableClassifier, StableEstimator, StableRegressor
 from unswayed.stable.build import build
-from unswayed.stable.cascade import ByStage
 from unswayed.stable.defaults import MAX_BUDGET, Order
 from unswayed.stable.settings import Settings
 from unswayed.stable.training import Training
@@ -36,7 +35,7 @@ class _Certified(StableEstimator):
         return super().fit(X, y, groups, **params)
 
     def stages(self, X: Rows) -> list[tuple[StableEstimator, Rows]]:
-        return list(self.model_.stages(self._vectors(X)))
+        return list(self.model_.stages(self.views_(X)))
 
     def describe(self) -> str:
         return str(self.model_.describe())
@@ -70,10 +69,7 @@ class _Certified(StableEstimator):
             len(X) if threat.trusts_features else None,
         )
         model, self.views_ = build(self.settings_, order, self.n_jobs)
-        return model, replace(training, X=_for_model(self.views_.learn(training)), source=X)
-
-    def _vectors(self, X: Rows) -> Rows:
-        return _for_model(self.views_(X))
+        return model, replace(training, X=self.views_.learn(training), source=X)
 
     def read_rows(self, X: Rows, fitting: bool = False) -> Rows:
         if not fitting:
@@ -97,10 +93,6 @@ class _Certified(StableEstimator):
                 f"{self.n_features_in_} features as input."
             )
         return table
-
-
-def _for_model(views: list[Rows]) -> Rows:
-    return ByStage(views) if len(views) > 1 else views[0]
 
 
 class CertifiedClassifier(_Certified, StableClassifier):
@@ -144,10 +136,10 @@ class CertifiedClassifier(_Certified, StableClassifier):
         self.n_jobs = n_jobs
 
     def decide(self, X: Rows) -> tuple[Ints, Ints]:
-        return self.model_.decide(self._vectors(X))
+        return self.model_.decide(self.views_(X))
 
     def tally(self, X: Rows) -> Array:
-        return np.asarray(self.model_.tally(self._vectors(X)))
+        return np.asarray(self.model_.tally(self.views_(X)))
 
     def looks_like_amounts(self) -> bool:
         """Whether there are so many labels that regression was probably meant."""
@@ -194,10 +186,10 @@ class CertifiedRegressor(_Certified, StableRegressor):
         return super().interval(X, self.budget or 0 if budget is None else budget)
 
     def bracket(self, X: Rows, budgets: Ints) -> tuple[Floats, Floats, Floats]:
-        return self.model_.bracket(self._vectors(X), budgets)
+        return self.model_.bracket(self.views_(X), budgets)
 
     def withstand(self, X: Rows, low: Floats, high: Floats) -> tuple[Floats, Ints]:
-        return self.model_.withstand(self._vectors(X), low, high)
+        return self.model_.withstand(self.views_(X), low, high)
 
     def _fit(self, training: Training) -> None:
         model, training = self._build(training)

@@ -1,4 +1,4 @@
-"""The default models. They follow from the budget, the threat and the header, never the rows."""
+"""The default models. They follow from the budget, the threat and the header."""
 
 from dataclasses import dataclass, replace
 
@@ -42,6 +42,13 @@ def with_default_method(settings: Settings, order: Order) -> Settings:
     if settings.stages:
         return settings
     features, count = settings.features or order.features, default_partitions(order)
+    if (
+        features == "table"
+        and not order.classes
+        and order.budget
+        and not order.threat.by_contributor
+    ):
+        return replace(settings, stages=_for_numbers(order.budget, count))
     if features in ("table", "encoder"):
         return replace(settings, stages=(Stage("partitions", {"n_partitions": count}, features),))
     if features == "shapes" and order.classes and not order.threat.by_contributor:
@@ -49,6 +56,13 @@ def with_default_method(settings: Settings, order: Order) -> Settings:
     return replace(
         settings, stages=(Stage("partitions", {"n_partitions": count, **KERNEL_LEARNER}, features),)
     )
+
+
+def _for_numbers(budget: int, n_partitions: int) -> tuple[Stage, ...]:
+    """Neighbours where a partition would have a row or two; the threshold is a number of rows."""
+    near = {"n_neighbors": 12 * budget + 1, "metric": "manhattan"}
+    few = Stage("neighbors", near, "logs", min(40 * budget, 3 * n_partitions))
+    return few, Stage("partitions", {"n_partitions": n_partitions}, "table")
 
 
 def _for_shapes(settings: Settings, order: Order) -> Settings:

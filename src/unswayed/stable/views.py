@@ -12,6 +12,7 @@ from unswayed.features.images import PhotoFeatures, ShapeFeatures, as_images
 from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM, ScaledCells
 from unswayed.features.spectral import MOST_GRAPH_ROWS, SpectralEmbedding
 from unswayed.features.vectors import cells_of, logs_of, numbers_of, texts_of
+from unswayed.stable.cascade import ByStage
 from unswayed.stable.settings import Settings
 from unswayed.stable.training import Training
 from unswayed.tables.rows import indexable, without_negative_zeros
@@ -52,8 +53,8 @@ class Views:
         self.scaled: ScaledCells | None = None
         self.embedding: SpectralEmbedding | None = None
 
-    def learn(self, training: Training) -> list[Rows]:
-        """The training rows in each stage's form."""
+    def learn(self, training: Training) -> Rows:
+        """Learn what the threat allows, and return the training rows as the model takes them."""
         X, made = training.X, {}
         self._check(training)
         self.under_graph = "scaled" if isinstance(X, Table) else natural_features(X)
@@ -71,11 +72,13 @@ class Views:
             if len(outer):
                 placed = np.vstack([placed, self.embedding.place(vectors[outer])])
             made["spectral"] = placed[np.argsort(order)]
-        return [self._view(name, X, made) for name in self.names]
+        return self(X, made)
 
-    def __call__(self, X: Rows) -> list[Rows]:
-        made: dict[str, Rows] = {}
-        return [self._view(name, X, made) for name in self.names]
+    def __call__(self, X: Rows, made: dict[str, Rows] | None = None) -> Rows:
+        """X as the model takes it. `made` holds the forms that exist already."""
+        known = made or {}
+        views = ByStage(lambda place: self._view(self.names[place], X, known), X.shape)
+        return views if len(self.names) > 1 else views.view(0)
 
     def _check(self, training: Training) -> None:
         is_table = isinstance(training.X, Table)

@@ -11,7 +11,7 @@ from unswayed.compute import kernel
 from unswayed.learners.tabular.columns import Block
 
 _STEPS = 12
-_CHANCE = 1.0
+_CHANCE = 0.5
 #: The prior's deviation for the logarithm of each weight.
 _PRIOR_WIDTH = 2.0
 

@@ -27,7 +27,7 @@ class NumberOutput:
     scale: int
     centre: float
     deviation: float
-    prior = tuning_prior = Prior(3.0, 1.6, 2.0, 0.125, 1.2, 0.3, by_residual=True)
+    prior = tuning_prior = Prior(3.0, 1.6, 2.0, 0.125, 0.6, 0.15, by_residual=True)
     n_slots = 1
 
     @classmethod
