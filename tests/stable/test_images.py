@@ -134,3 +134,22 @@ def test_a_folder_of_images(run):
         summary["accuracy"] == (out.prediction == out.file.str.split("/").str[0]).sum() / 20 > 0.7
     )
     assert out.prediction.isna().tolist() == out.file.str.endswith("broken.png").tolist()
+
+
+def test_a_list_of_images_is_images_and_one_colour_image_is_not_many():
+    model = CertifiedClassifier().fit(list(X), y)
+    assert np.array_equal(model.predict(list(QUERIES)), model.fit(X, y).predict(QUERIES))
+    with pytest.raises(InputError, match="one colour image"):
+        model.predict(np.zeros((8, 8, 3)))
+
+
+def test_deep_grey_images_behind_a_link_get_the_default_for_shapes(run):
+    for number, (image, label) in enumerate(zip(X[:300], y, strict=False)):
+        Path("store", str(label)).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image / np.float32(255)).save(f"store/{label}/{number}.tiff")
+    Path("train").mkdir()
+    for folder in Path("store").iterdir():
+        Path("train", folder.name).symlink_to(folder.resolve())
+    summary = run("classify train train --budget 3 --json").json
+    assert (summary["training_rows"], "nearest" in summary["method"]) == (300, True)
+    assert summary["certified_accuracy"] > 0.8

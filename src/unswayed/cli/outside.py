@@ -29,6 +29,10 @@ def assign(options: Namespace) -> int:
     sample = read_training(
         options.train, source_of(options, Settings()), Threat(options.threat, by_contributor)
     )
+    if sample.files:
+        raise InputError(
+            "assign must see the pixels that your models will; save them as an .npz file."
+        )
     if sample.caps:
         raise InputError(f"{options.train} has no header, so declare its columns with --columns.")
     # The user's learner sees the cells as they were written, so copies are told apart by those.

@@ -14,8 +14,12 @@ from unswayed.threats import Threat
 
 
 def run(options: Namespace) -> int:
-    check_output(options.out, [options.train], [".toml"])
+    check_output(options.out, filter(None, [options.train, options.settings]), [".toml"])
     given = Settings.of(options.settings)
+    if given.stages or given.features or given.trigger:
+        raise InputError(
+            f"tune chooses the method itself; {options.settings} may hold only [schema]."
+        )
     source = source_of(options, given)
     training = read_training(
         options.train, source, Threat(options.threat, options.contributor is not None)
@@ -61,8 +65,8 @@ def run(options: Namespace) -> int:
 def _show(tuning: Tuning, balanced: bool) -> None:
     def mark(trial: Trial) -> str:
         better = (
-            other.accuracy > trial.accuracy and other.certified_accuracy >= trial.certified_accuracy
-            for other in tuning.trials
+            other.accuracy >= trial.accuracy
+            for other in tuning.trials[: tuning.trials.index(trial)]
         )
         return "chosen" if trial is tuning.best else "" if any(better) else "trade-off"
 

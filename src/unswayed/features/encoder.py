@@ -12,6 +12,7 @@ from unswayed.arrays import Floats
 from unswayed.compute import blocks, in_threads
 from unswayed.errors import InputError
 from unswayed.tables.cells import MAX_CELL_LENGTH, as_objects, is_missing
+from unswayed.tables.targets import one_column
 
 _MOST_TOKENS = 256
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
@@ -34,7 +35,10 @@ class TextEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Floats:
         tokenizer, session = _load(str(self.name))
-        texts = ["" if is_missing(text) else str(text)[:MAX_CELL_LENGTH] for text in as_objects(X)]
+        texts = [
+            "" if is_missing(text) else str(text)[:MAX_CELL_LENGTH]
+            for text in as_objects(one_column(X, "X"))
+        ]
         distinct = list(dict.fromkeys(texts))
         wanted = {entry.name for entry in session.get_inputs()}
 

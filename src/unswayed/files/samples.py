@@ -21,7 +21,7 @@ from unswayed.files.pictures import read_pictures
 from unswayed.files.sheet import Dialect, Request, Sheet
 from unswayed.files.workbook import read_workbook
 from unswayed.tables.cells import as_objects, read_cells, tidy_name
-from unswayed.tables.choices import Cap
+from unswayed.tables.choices import Cap, commonest, count_backers
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import find_column, find_columns, table_of
 from unswayed.threats import Threat
@@ -62,12 +62,9 @@ class Sample:
     target: str | None = None
     notes: list[str] = field(default_factory=list)
     skipped: list[int] = field(default_factory=list)
+    caps: list[Cap] = field(default_factory=list)
     #: For a folder, the name of each file in it, readable or not.
     files: list[str] | None = None
-
-    @property
-    def caps(self) -> list[Cap]:
-        return self.sheet.caps if self.sheet else []
 
     @property
     def cap(self) -> int:
@@ -104,7 +101,7 @@ def format_of(path: Path) -> str:
 
 def read_training(path: Path, source: Source, threat: Threat) -> Sample:
     if path.is_dir():
-        return _from_folder(path, source)
+        return _from_folder(path, source, threat, None)
     if format_of(path) in _ARRAY_SUFFIXES:
         sample = _from_arrays(path, source)
         if sample.y is None:
@@ -141,7 +138,7 @@ def read_training(path: Path, source: Source, threat: Threat) -> Sample:
 def read_queries(path: Path, source: Source, training: Sample) -> Sample:
     """The training file's features, by name, and its target if this file has it."""
     if path.is_dir() and training.X.shape[2:]:
-        return _from_folder(path, replace(source, contributor=None))
+        return _from_folder(path, replace(source, contributor=None), Threat(), training.X.ndim == 3)
     if (format_of(path) in _ARRAY_SUFFIXES) != (training.sheet is None):
         raise InputError(
             f"{training.path} and {path} must both be tables, or both arrays or images."
@@ -210,16 +207,26 @@ def _sample(
     if sheet.skipped:
         notes.append(f"Skipped {len(sheet.skipped):,} record(s) of the wrong shape in {path}.")
     y, name = (None, None) if target is None else (sheet.columns[target], sheet.names[target])
-    return Sample(path, table, y, None, schema, sheet, name, notes, sheet.skipped)
+    return Sample(path, table, y, None, schema, sheet, name, notes, sheet.skipped, sheet.caps)
 
 
-def _from_folder(path: Path, source: Source) -> Sample:
+def _from_folder(path: Path, source: Source, threat: Threat, grey: bool | None) -> Sample:
+    """Queries are `grey` or not as the training images were; those are what most of them are."""
     if source.ignore or source.contributor:
         raise InputError(f"--ignore and --contributor need columns, which the folder {path} lacks.")
     with reading(path):
         pixels, labels, files, skipped = read_pictures(path)
-    notes = [f"Skipped {len(skipped):,} unreadable image(s) in {path}."] * bool(skipped)
-    return Sample(path, pixels, labels, notes=notes, skipped=skipped, files=files)
+    notes, caps = [f"Skipped {len(skipped):,} unreadable image(s) in {path}."] * bool(skipped), []
+    if grey is None:
+        colourless = (pixels == pixels[..., :1]).all(axis=(1, 2, 3))
+        grey, radius = commonest(count_backers(colourless.tolist(), None), threat)
+        caps = [Cap(radius, "whether most of the images are grey")]
+        if {"train", "test"} <= set(labels):
+            notes.append(
+                f"The subfolders of {path} are its classes; did you mean {path / 'train'}?"
+            )
+    X = pixels.mean(axis=3).round().astype(np.uint8) if grey else pixels
+    return Sample(path, X, labels, notes=notes, skipped=skipped, files=files, caps=caps)
 
 
 def _from_arrays(path: Path, source: Source) -> Sample:

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-_LONGEST_CELL = 40
+_LONGEST_CELL = 60
 
 
 def plain(text: object) -> str:

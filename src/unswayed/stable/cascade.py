@@ -92,8 +92,8 @@ class CascadeClassifier(StableClassifier):
             self.estimators_.append(self.fit_part(stage, own, guarded and not self.labels_.closed))
 
     def _check(self) -> None:
-        if not self.estimators or len(self.thresholds) != len(self.estimators) - 1:
-            raise InputError("a cascade needs a threshold for each stage but the last.")
+        if np.ndim(self.thresholds) != 1 or len(self.thresholds) != len(self.estimators) - 1:
+            raise InputError("a cascade needs a list with a threshold for each stage but the last.")
         for threshold in self.thresholds:
             require_count("threshold", threshold, 1)
         for place, stage in enumerate(self.estimators):

@@ -78,6 +78,8 @@ class _Certified(StableEstimator):
         if fitting:
             self.columns_, self.takes_images_ = None, not isinstance(table, Table)
         if self.takes_images_:
+            if not fitting and np.ndim(X) == 3 and np.shape(X)[2] <= 4:
+                raise InputError("X looks like one colour image; pass X[None] for a single query.")
             return as_images(X) if isinstance(table, Table) else table
         if fitting:
             self.columns_, self.n_features_in_ = table.names, table.shape[1]

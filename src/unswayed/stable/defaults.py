@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from unswayed.errors import InputError
 from unswayed.stable.settings import Settings, Stage
 from unswayed.threats import Threat
 
@@ -51,6 +52,8 @@ def with_default_method(settings: Settings, order: Order) -> Settings:
         return replace(settings, stages=_for_numbers(order.budget, count))
     if features in ("table", "encoder"):
         return replace(settings, stages=(Stage("partitions", {"n_partitions": count}, features),))
+    if features in ("cells", "logs", "scaled", "spectral"):
+        raise InputError(f'{features!r} features need a method, such as method = "neighbors".')
     if features == "shapes" and order.classes and not order.threat.by_contributor:
         return _for_shapes(settings, order)
     return replace(

@@ -125,6 +125,8 @@ def tune(
             radius = trial.median_radius / scale if trial.median_radius > 0 else trial.median_radius
             trials.append(trial._replace(settings=written | kept, median_radius=radius))
     trials.sort(key=lambda trial: (-trial.certified_accuracy, -trial.accuracy))
+    if not trials[0].certified_accuracy:
+        raise InputError(f"no method certified any held-out row at {budget}; try a smaller budget.")
     allowed = [trial for trial in trials if trial.accuracy >= min_accuracy]
     if not allowed:
         raise InputError(

@@ -30,7 +30,12 @@ _OF_IMAGES = {"shapes": ShapeFeatures(), "photos": PhotoFeatures()}
 
 def read_raw(X: Rows, schema: Schema, columns: Sequence[str] | None = None) -> Rows:
     """Images, if X is an array of more than two dimensions; otherwise a table of canonical cells."""
-    if isinstance(X, np.ndarray) and X.ndim > 2:
+    listed = isinstance(X, list | tuple) and all(getattr(row, "ndim", 0) > 1 for row in X) and X
+    if listed and len({row.shape for row in X}) > 1:
+        raise InputError(
+            "the images must all have one size; resize them, or pass a folder to the command."
+        )
+    if listed or (isinstance(X, np.ndarray) and X.ndim > 2):
         return without_negative_zeros(as_images(X))
     table = read_table(indexable(X), schema, columns)
     for doubt in () if isinstance(X, Table) else table.doubts:
@@ -95,6 +100,8 @@ class Views:
             warnings.warn(
                 f"This method reads only numbers, and ignores the text in {wordy}.", Note, 2
             )
+        if "encoder" in self.names and not len(training.X.texts):
+            raise InputError("the encoder reads text, and this table has none.")
         if "encoder" in self.names:
             warnings.warn(
                 f"The encoder {self.settings.encoder} is trusted, and only text is read.", Note, 2
