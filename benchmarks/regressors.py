@@ -55,10 +55,10 @@ def certified_accuracy(name: str, settings: dict[str, Any], share: float, *split
     return float(np.mean(radius >= math.ceil(share * len(X))))
 
 
-def main(data: Path) -> None:
+def main(data: Path, *names: str) -> None:
     warnings.simplefilter("ignore")
     print("| Data |", " | ".join(METHODS), "|\n" + "| --- " * (len(METHODS) + 1) + "|")
-    for name in NAMES:
+    for name in names or NAMES:
         X, y = read(data, name, "train")
         test = [part[:MOST_QUERIES] for part in read(data, name, "test")]
         held = HELD_OUT
@@ -75,4 +75,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *sys.argv[2:])

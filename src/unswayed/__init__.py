@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from unswayed.stable.neighbours import NeighborsClassifier as NeighborsClassifier
     from unswayed.stable.neighbours import NeighborsRegressor as NeighborsRegressor
     from unswayed.stable.outside import Partitioning as Partitioning
-    from unswayed.stable.partition import PartitionClassifier as PartitionClassifier
-    from unswayed.stable.partition import PartitionRegressor as PartitionRegressor
+    from unswayed.stable.partition_classifier import PartitionClassifier as PartitionClassifier
+    from unswayed.stable.partition_regressor import PartitionRegressor as PartitionRegressor
     from unswayed.stable.tuning import Tuning as Tuning
     from unswayed.stable.tuning import tune as tune
     from unswayed.tables.schema import Schema as Schema
@@ -38,8 +38,8 @@ _HOMES = {
     "KernelRidgeClassifier": "learners.kernel_ridge",
     "NeighborsClassifier": "stable.neighbours",
     "NeighborsRegressor": "stable.neighbours",
-    "PartitionClassifier": "stable.partition",
-    "PartitionRegressor": "stable.partition",
+    "PartitionClassifier": "stable.partition_classifier",
+    "PartitionRegressor": "stable.partition_regressor",
     "Partitioning": "stable.outside",
     "PhotoFeatures": "features.images",
     "Schema": "tables.schema",

@@ -1,4 +1,4 @@
-"""Text to a hashed bag of words and character runs, of unit length."""
+"""Text to a hashed set of words and character runs, of unit length."""
 
 import numpy as np
 import pyarrow as pa
@@ -32,10 +32,12 @@ def bags_of(data: Array, starts: Ints, codes: Ints) -> tuple[Ints, Ints, Floats]
     lengths = np.where(codes < 0, -2, np.minimum(starts[codes + 1] - starts[codes], MAX_BYTES)) + 2
     keys = np.empty(3 * int(lengths.sum()), np.int64)
     keys = keys[: _tokenise(keys, data, starts, codes, lengths)]
-    keys, counts = np.unique(keys, return_counts=True)
-    groups, values = keys >> HASH_BITS, np.sqrt(np.sqrt(counts))
+    # Whether a token occurs tells more than how often. Sorting is quicker than np.unique's hashing.
+    keys.sort()
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    groups = keys >> HASH_BITS
     rows, families = groups >> 2, groups & 3
-    values *= np.take(_FAMILY_WEIGHTS, families) / np.sqrt(np.bincount(groups, values**2))[groups]
+    values = np.take(_FAMILY_WEIGHTS, families) / np.sqrt(np.bincount(groups))[groups]
     values /= np.sqrt(np.bincount(rows, values**2))[rows]
     return rows, keys & (2 ** (HASH_BITS + 2) - 1), values
 

@@ -14,7 +14,8 @@ from unswayed.learners.tabular.learner import TableLearner
 from unswayed.stable.cascade import CascadeClassifier
 from unswayed.stable.defaults import Order, default_partitions, with_default_method
 from unswayed.stable.neighbours import NeighborsClassifier, NeighborsRegressor
-from unswayed.stable.partition import PartitionClassifier, PartitionRegressor
+from unswayed.stable.partition_classifier import PartitionClassifier
+from unswayed.stable.partition_regressor import PartitionRegressor
 from unswayed.stable.settings import Settings, Stage
 from unswayed.stable.switch import RowCountSwitch
 from unswayed.stable.views import Views
