@@ -7,6 +7,8 @@ Votes are floats here, and NaN is an abstention.
 """
 
 from collections.abc import Callable
+from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +70,7 @@ def radius_within(ballots: Ballots, low: Floats, high: Floats, bound: TwoLabelBo
 def search_range(
     ballots: Ballots, medians: Floats, budgets: Ints, bound: TwoLabelBound
 ) -> tuple[Floats, Floats]:
-    """Queries by budgets: the tightest low and high that the bound certifies, by bisection.
+    """Queries by budgets: the tightest low and high that the bound certifies.
 
     Every end that is returned was itself checked by the bound.
     """
@@ -78,19 +80,39 @@ def search_range(
         candidates = np.sort(sign * ends.reshape(len(ends), -1), axis=1)
         inner = np.count_nonzero(candidates < sign * medians[:, None], axis=1)
         finite = np.count_nonzero(candidates < np.inf, axis=1)
-        side = np.full((len(ends), len(budgets)), np.inf)
-        for column, budget in enumerate(budgets):
-            first, end = inner.copy(), finite.copy()
-            while len(open_ := np.flatnonzero(first < end)):
-                middle = (first[open_] + end[open_]) // 2 if budget else first[open_]
-                limits = candidates[open_, middle]
-                holds = (
-                    _side_radius(ends[open_], sign * limits, sign > 0, bound, int(budget)) >= budget
-                )
-                side[open_[holds], column], end[open_[holds]] = limits[holds], middle[holds]
-                first[open_[~holds]] = middle[~holds] + 1
-        found.append(sign * side)
+        search = partial(_first_that_holds, ends, sign, candidates, inner, finite, bound)
+        found.append(sign * np.column_stack([search(int(budget)) for budget in budgets]))
     return found[0], found[1]
+
+
+def _first_that_holds(
+    ends: Floats,
+    sign: int,
+    candidates: Floats,
+    first: Ints,
+    end: Ints,
+    bound: TwoLabelBound,
+    budget: int,
+) -> Floats:
+    """The radius grows by about one a candidate, so most probes interpolate; every third bisects."""
+    first, end, found = first.copy(), end.copy(), np.full(len(ends), np.inf)
+    before, after = np.full(len(ends), -1), end - first
+    for probe in count():
+        if not len(asked := np.flatnonzero(first < end)):
+            break
+        share = (budget - before[asked] - 0.5) / np.maximum(after[asked] - before[asked], 1)
+        width = end[asked] - first[asked]
+        steps = (
+            width // 2 if probe % 3 == 2 else np.minimum(share * width, width - 1).astype(np.int64)
+        )
+        places = first[asked] + steps
+        limits = candidates[asked, places]
+        radii = _side_radius(ends[asked], sign * limits, sign > 0, bound, budget)
+        holds = radii >= budget
+        good, bad = asked[holds], asked[~holds]
+        found[good], end[good], after[good] = limits[holds], places[holds], radii[holds]
+        first[bad], before[bad] = places[~holds] + 1, radii[~holds]
+    return found
 
 
 def _side_radius(
