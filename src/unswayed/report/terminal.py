@@ -10,13 +10,18 @@ from rich.text import Text
 _LONGEST_CELL = 60
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, which means that --require was not met.
+
+
 def plain(text: object) -> str:
     """The text on one line, without control characters."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
 
 
 def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
-    console = Console(stderr=stderr, highlight=False)
+    console = _Console(stderr=stderr, highlight=False)
     console.print(Text(plain(text), style), soft_wrap=stderr or not console.is_terminal)
 
 
@@ -39,6 +44,6 @@ def show_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         table.add_column(head, justify="right" if place else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(plain(cell)[:_LONGEST_CELL]) for cell in row))
-    console = Console(highlight=False)
+    console = _Console(highlight=False)
     console.print()
     console.print(table)
