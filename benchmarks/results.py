@@ -20,7 +20,7 @@ from datasets import TASKS, read
 
 HERE = Path(__file__).parent
 FIGURE = HERE.parent / "docs" / "curves.svg"
-# Levine and Feizi 2021 and Wang, Levine and Feizi 2022, as (budget, certified accuracy).
+# Published results of partition methods, as (budget, certified accuracy).
 PUBLISHED = {"mnist": [(480, 0.65)], "cifar10": [(50, 0.16), (50, 0.19)]}
 IMAGE_RUNS = [
     ("mnist", "default", ["--budget", "480"]),

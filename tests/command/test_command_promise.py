@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from poison import flood, make_table, poison, split
 
-from unswayed.threats import THREATS
+from unswayed import CertifiedRegressor
+from unswayed.files.samples import Source, read_training
+from unswayed.threats import THREATS, Threat
 
 BUDGET = 3
 
@@ -105,3 +107,19 @@ def test_one_contributor_cannot_choose_the_keys_of_json_lines(run, queries):
         Path("train.jsonl").write_text(Path("train.jsonl").read_text() + "".join(lines))
 
     check(run, "classify", "train.jsonl", clean, [respell], "--contributor author")
+
+
+def test_blanking_the_label_of_an_empty_row_reaches_one_partition(run):
+    """The file then loses the row, which must not alter what is learned from all features."""
+    table = make_table(0, numbers=True)[["size", "target"]]
+    table.loc[0, "size"] = np.nan
+
+    def votes(frame):
+        frame.to_csv("train.csv", index=False)
+        sample = read_training(Path("train.csv"), Source("target"), Threat("relabel"))
+        model = CertifiedRegressor(3, threat="relabel").fit(sample.X, sample.y)
+        ((stage, seen),) = model.stages(model.read_rows(table[["size"]]))
+        return stage.cast(seen)
+
+    blanked = table.assign(target=table.target.mask(table.index == 0))
+    assert (votes(table) != votes(blanked)).any(axis=0).sum() == 1

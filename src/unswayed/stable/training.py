@@ -11,6 +11,7 @@ from unswayed.errors import InputError
 from unswayed.learners.shards import Shards
 from unswayed.tables.hashing import hash_rows, salt_each
 from unswayed.tables.rows import count_rows, identity_keys
+from unswayed.tables.table import Table
 from unswayed.threats import Threat
 
 
@@ -81,10 +82,21 @@ class Training:
         return rows, hashes, copies
 
     def trusted_rows(self) -> Ints | None:
-        """All rows, labelled or not, in an order that ignores labels; if their features are trusted."""
-        return (
-            self.arrange(np.arange(len(self.targets)))[0] if self.threat.trusts_features else None
+        """All rows, labelled or not, in an order that ignores labels; if their features are trusted.
+
+        A row with no feature at all is left out: blanking its label drops it from a file.
+        """
+        if not self.threat.trusts_features:
+            return None
+        source, filled = (
+            self.X if self.source is None else self.source,
+            np.ones(len(self.targets), bool),
         )
+        if isinstance(source, Table):
+            filled &= (~np.isnan(source.numbers) | (source.codes >= 0)).any(axis=1)
+        if not filled.any():
+            raise InputError("every feature of every training row is missing.")
+        return self.arrange(np.flatnonzero(filled))[0]
 
     def deal(self, n_buckets: int, seed: int) -> tuple[Ints, Ints]:
         """The rows that have a target, in canonical order, and the bucket of each.

@@ -69,14 +69,15 @@ class Views:
                 self.scaled = ScaledCells(X[order[:MOST_ROWS_TO_LEARN_FROM]])
         if "spectral" in self.names:
             vectors = made[self.under_graph] = self._view(self.under_graph, X, {})
-            inner, outer = order[:MOST_GRAPH_ROWS], order[MOST_GRAPH_ROWS:]
+            inner = order[:MOST_GRAPH_ROWS]
+            outer = np.setdiff1d(np.arange(len(X)), inner)
             self.embedding = SpectralEmbedding(
                 vectors[inner], self.settings.n_coordinates, self.n_jobs
             )
             placed = self.embedding.between(self.embedding.own_neighbours)
             if len(outer):
                 placed = np.vstack([placed, self.embedding.place(vectors[outer])])
-            made["spectral"] = placed[np.argsort(order)]
+            made["spectral"] = placed[np.argsort(np.append(inner, outer))]
         return self(X, made)
 
     def __call__(self, X: Rows, made: dict[str, Rows] | None = None) -> Rows:
