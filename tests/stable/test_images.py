@@ -153,3 +153,9 @@ def test_deep_grey_images_behind_a_link_get_the_default_for_shapes(run):
     summary = run("classify train train --budget 3 --json").json
     assert (summary["training_rows"], "nearest" in summary["method"]) == (300, True)
     assert summary["certified_accuracy"] > 0.8
+
+
+@pytest.mark.parametrize("odd", [np.zeros(8), [0] * 8, np.zeros((8, 9))])
+def test_one_odd_item_cannot_turn_a_list_of_images_into_a_table(odd):
+    with pytest.raises(InputError, match="one size"):
+        CertifiedClassifier(2).fit([*X[:50], odd], y[:51])

@@ -30,8 +30,9 @@ _OF_IMAGES = {"shapes": ShapeFeatures(), "photos": PhotoFeatures()}
 
 def read_raw(X: Rows, schema: Schema, columns: Sequence[str] | None = None) -> Rows:
     """Images, if X is an array of more than two dimensions; otherwise a table of canonical cells."""
-    listed = isinstance(X, list | tuple) and all(getattr(row, "ndim", 0) > 1 for row in X) and X
-    if listed and len({row.shape for row in X}) > 1:
+    # Were it enough for one item not to be an image, that item could turn the rest into a table.
+    listed = isinstance(X, list | tuple) and any(getattr(row, "ndim", 0) > 1 for row in X)
+    if listed and len({getattr(row, "shape", None) for row in X}) > 1:
         raise InputError(
             "the images must all have one size; resize them, or pass a folder to the command."
         )
