@@ -11,6 +11,23 @@ if TYPE_CHECKING:
     from unswayed.features.images import PhotoFeatures as PhotoFeatures
     from unswayed.features.images import ShapeFeatures as ShapeFeatures
     from unswayed.learners.kernel_ridge import KernelRidgeClassifier as KernelRidgeClassifier
+    from unswayed.reliable.active import ActiveLearner as ActiveLearner
+    from unswayed.reliable.alternations import AlternationsClassifier as AlternationsClassifier
+    from unswayed.reliable.classifier import ReliableClassifier as ReliableClassifier
+    from unswayed.reliable.halfspaces.oracle import Halfspaces as Halfspaces
+    from unswayed.reliable.margins import GlobalMarginClassifier as GlobalMarginClassifier
+    from unswayed.reliable.margins import LocalMarginClassifier as LocalMarginClassifier
+    from unswayed.reliable.oracle import Mistakes as Mistakes
+    from unswayed.reliable.proofs import prove as prove
+    from unswayed.reliable.results import Complexities as Complexities
+    from unswayed.reliable.results import Correct as Correct
+    from unswayed.reliable.rules import Rules as Rules
+    from unswayed.reliable.segments import Intervals as Intervals
+    from unswayed.reliable.segments import Stumps as Stumps
+    from unswayed.reliable.segments import Thresholds as Thresholds
+    from unswayed.reliable.shift import measure_shift as measure_shift
+    from unswayed.reliable.verification import verify as verify
+    from unswayed.report.region import plot_region as plot_region
     from unswayed.results import Certificate as Certificate
     from unswayed.results import Interval as Interval
     from unswayed.stable.cascade import CascadeClassifier as CascadeClassifier
@@ -28,27 +45,44 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command starts without loading scikit-learn.
 _HOMES = {
+    "ActiveLearner": "reliable.active",
+    "AlternationsClassifier": "reliable.alternations",
     "Attack": "attacks.result",
     "CascadeClassifier": "stable.cascade",
     "Certificate": "results",
     "CertifiedClassifier": "stable.certified",
     "CertifiedRegressor": "stable.certified",
+    "Complexities": "reliable.results",
+    "Correct": "reliable.results",
+    "GlobalMarginClassifier": "reliable.margins",
+    "Halfspaces": "reliable.halfspaces.oracle",
     "InputError": "errors",
     "Interval": "results",
+    "Intervals": "reliable.segments",
     "KernelRidgeClassifier": "learners.kernel_ridge",
+    "LocalMarginClassifier": "reliable.margins",
+    "Mistakes": "reliable.oracle",
     "NeighborsClassifier": "stable.neighbours",
     "NeighborsRegressor": "stable.neighbours",
     "PartitionClassifier": "stable.partition_classifier",
     "PartitionRegressor": "stable.partition_regressor",
     "Partitioning": "stable.outside",
     "PhotoFeatures": "features.images",
+    "ReliableClassifier": "reliable.classifier",
+    "Rules": "reliable.rules",
     "Schema": "tables.schema",
     "ShapeFeatures": "features.images",
+    "Stumps": "reliable.segments",
     "TextEncoder": "features.encoder",
+    "Thresholds": "reliable.segments",
     "Trigger": "threats",
     "Tuning": "stable.tuning",
     "attack": "attacks.targeted",
+    "measure_shift": "reliable.shift",
+    "plot_region": "report.region",
+    "prove": "reliable.proofs",
     "tune": "stable.tuning",
+    "verify": "reliable.verification",
 }
 __all__ = list(_HOMES)
 

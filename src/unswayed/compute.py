@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -55,6 +56,11 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For many small products, which threads slow down, and whose rounding must not follow them."""
+    return cast(AbstractContextManager[Any], _blas().limit(limits=1))
+
+
 @cache
 def _cores() -> int:
     return int(joblib.cpu_count())
@@ -70,7 +76,7 @@ def in_threads(
 ) -> Iterator[Result]:
     """Results in order. BLAS gets one thread an item, since its rounding follows its threads."""
     threads = min(thread_count(n_jobs), len(items))
-    with _blas().limit(limits=1):
+    with one_blas_thread():
         if threads <= 1:
             yield from tracked(map(work, items), len(items), task)
             return

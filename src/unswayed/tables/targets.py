@@ -158,15 +158,15 @@ def match_labels(
     return np.array(places, dtype=np.int32)
 
 
-def match_truth(y: Any, known: Array) -> tuple[Ints, Array]:
+def match_truth(
+    y: Any, known: Array, key: Callable[[object], LabelKey] = tidy_key
+) -> tuple[Ints, Array]:
     """Each query's true label as a place, or -1, in `known` followed by any new labels."""
-    spellings, spelling_of_row = _distinct(one_column(y, "y"), tidy=True)
-    places = match_labels(spellings, known.tolist(), tidy_key)
-    new = {
-        tidy_key(label): label for label, place in zip(spellings, places, strict=True) if place < 0
-    }
-    labels = [*known.tolist(), *(label for key, label in new.items() if key)]
-    return match_labels(spellings, labels, tidy_key)[spelling_of_row], _label_array(labels)
+    spellings, spelling_of_row = _distinct(one_column(y, "y"), tidy=key is tidy_key)
+    places = match_labels(spellings, known.tolist(), key)
+    new = {key(label): label for label, place in zip(spellings, places, strict=True) if place < 0}
+    labels = [*known.tolist(), *(label for found, label in new.items() if found)]
+    return match_labels(spellings, labels, key)[spelling_of_row], _label_array(labels)
 
 
 def read_values(y: Any, schema: Schema) -> Floats:

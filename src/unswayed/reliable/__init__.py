@@ -1,0 +1,1 @@
+"""Predictions that are provably correct under a named assumption, and proofs of them."""

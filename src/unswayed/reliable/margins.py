@@ -1,0 +1,204 @@
+"""Complexity as one over a margin, for embeddings and images."""
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from unswayed.arrays import Floats, Ints, Matrix, Rows
+from unswayed.bounds.matching import Graph, rematch
+from unswayed.compute import even_blocks, in_threads, kernel, thread_count
+from unswayed.errors import InputError, require_choice
+from unswayed.geometry.pairs import close_pairs
+from unswayed.geometry.search import Lines, cached_blocks, queries_in_a_block
+from unswayed.geometry.space import Space
+from unswayed.products import rounding_factor
+from unswayed.reliable.base import RegularisedClassifier
+from unswayed.tables.rows import number_matrix, query_matrix
+
+_UNDERFLOW = 1e-150
+_GROWTH = 3
+
+
+class _Margin(RegularisedClassifier):
+    def __init__(self, budget: int = 0, metric: str = "euclidean") -> None:
+        self.budget = budget
+        self.metric = metric
+
+    def _fit(self, X: Rows, codes: Ints) -> None:
+        require_choice("metric", self.metric, ("euclidean", "manhattan"))
+        X = number_matrix(_flat(X))
+        with np.errstate(invalid="ignore"):
+            finite = np.flatnonzero(np.isfinite((X * 0).sum(axis=1)))
+        if not len(finite):
+            raise InputError("no training row has a number in every feature.")
+        self.space_ = Space(X if len(finite) == len(codes) else X[finite], self.metric)
+        self.codes_, self.spare_ = codes[finite], min(self.budget_, len(finite))
+
+    def _complexities(self, X: Rows) -> Floats:
+        space = self.space_
+        if len(getattr(X, "shape", ())) == 2:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        queries = space.place(query_matrix(_flat(X), space.rows.shape[1]))
+        spans = even_blocks(queries.shape[0], queries_in_a_block(space), thread_count(None))
+        keys = np.vstack(list(in_threads(lambda s: self._keys(queries[s]), spans, "Certifying")))
+        # A margin is rounded up, so that a complexity is rounded down.
+        rounding = 1 + rounding_factor(space.rows.shape[1], np.float64)
+        return np.asarray(1 / (space.distance_of(keys) * rounding + _UNDERFLOW))
+
+    def _keys(self, queries: Matrix) -> Floats:
+        """The widest margins. Among 2b + 1 rows, every label but the commonest has b + 1 rivals."""
+        space, estimate, parts = self.space_, self.space_.rough(queries), []
+        for span in cached_blocks(queries.shape[0], space):
+            own = np.arange(span.start, span.stop)
+            near = Lines.of(space, queries, estimate, own, 2 * self.spare_ + 1).settle_all()
+            commonest = np.array([np.bincount(line).argmax() for line in self.codes_[near.rows]])
+            np.putmask(estimate.keys[span], self.codes_ == commonest[:, None], np.inf)
+            far = Lines.of(space, queries, estimate, own, self.spare_ + 1)
+            # If it has too few rivals, the commonest label's own rows fill the line.
+            far.length = far.entries.shape[1]
+            far.sizes = np.minimum(far.sizes, len(space) - np.bincount(self.codes_)[commonest])
+            far.entries[np.arange(far.length) >= far.sizes[:, None]] = complex(np.inf, 0)
+            far.settle_all()
+            rows, keys = _nearest_rivals(
+                (near.rows, near.entries.real[:, : near.length].copy()),
+                (far.rows, far.entries.real.copy()),
+                commonest,
+                self.codes_,
+                (len(self.labels_) + 1, self.spare_ + 1),
+            )
+            parts.append(self._margins(rows, keys))
+        return np.vstack(parts)
+
+    def _margins(self, rows: Ints, keys: Floats) -> Floats:
+        """Queries by labels, from the b + 1 nearest rows with any other label."""
+        raise NotImplementedError
+
+
+class LocalMarginClassifier(_Margin):
+    """Correct if the true label is the same all over a ball of radius 1 / c_high round the query.
+
+        >>> X = np.array([[0.0], [1.0], [2.0], [8.0], [9.0]])
+        >>> result = LocalMarginClassifier(budget=1).fit(X, list("aaabb")).certify([[1.0]])
+        >>> result.prediction[0], (1 / result.c_low).round(9), (1 / result.c_high).round(9)
+        ('a', array([8.]), array([1.]))
+
+    A rule with one label all over a ball gets every other label in it wrong, so with b mistakes
+    the ball ends at the (b + 1)-th nearest such row.
+
+    Args:
+        metric: "euclidean" or "manhattan".
+    """
+
+    def _margins(self, rows: Ints, keys: Floats) -> Floats:
+        return keys[:, :, -1]
+
+
+class GlobalMarginClassifier(_Margin):
+    """Correct if no two points with different true labels are within 1 / c_high of each other.
+
+    The points are the good training rows and the query. A rule with margin r gets wrong each row of
+    another label within r of the query, and one of each remaining pair of different labels
+    within r. That count is exact for two labels, and a lower bound for more. The matching that
+    gives it is found once, and repaired for each query.
+
+    Args:
+        metric: "euclidean" or "manhattan".
+    """
+
+    def _fit(self, X: Rows, codes: Ints) -> None:
+        super()._fit(X, codes)
+        order, size, self.widest_ = self._sampling_order(), 4 * self.spare_ + 32, np.inf
+        pairs = np.empty((0, 2), np.int64)
+        keys: Floats = np.empty(0)
+        # The margin of some rows bounds that of all, so few of their pairs need be listed.
+        while self.widest_ > 0:
+            rows = order[: size if 2 * size < len(order) else None]
+            reach = float(self.space_.distance_of(np.array(self.widest_)))
+            pairs, keys = close_pairs(self.space_.rows[rows], self.codes_[rows], self.metric, reach)
+            graph, unused = Graph.of(len(rows), pairs, keys), np.empty(0, np.int64)
+            found = _widest(graph, graph.matching(), np.sort(keys), unused, keys[:0], self.spare_)
+            self.widest_ = min(self.widest_, found)
+            pairs, keys = rows[pairs[keys < self.widest_]], keys[keys < self.widest_]
+            if len(rows) == len(order):
+                break
+            size *= _GROWTH
+        paired, pairs = np.unique(pairs, return_inverse=True)
+        self.node_of_row_ = np.full(len(order), -1)
+        self.node_of_row_[paired] = np.arange(len(paired))
+        self.graph_, self.keys_ = Graph.of(len(paired), pairs.reshape(-1, 2), keys), np.sort(keys)
+        self.matching_ = self.graph_.matching()
+
+    def _sampling_order(self) -> Ints:
+        """At random, after enough rows of the commonest label and of others to pass the budget."""
+        order = np.random.default_rng(0).permutation(len(self.codes_))
+        common = self.codes_[order] == np.bincount(self.codes_).argmax()
+        rank = np.where(common, np.cumsum(common), np.cumsum(~common))
+        return order[np.argsort(rank > 2 * self.spare_ + 1, kind="stable")]
+
+    def _margins(self, rows: Ints, keys: Floats) -> Floats:
+        stored = (self.graph_, self.matching_, self.keys_)
+        return _each_widest(*stored, self.node_of_row_[rows], keys, self.widest_)
+
+
+def _flat(X: Rows) -> Rows:
+    images = isinstance(X, np.ndarray) and X.ndim > 2
+    return X.reshape(len(X), -1) if images else X
+
+
+@kernel
+def _nearest_rivals(
+    near: tuple[Ints, Floats],
+    far: tuple[Ints, Floats],
+    commonest: Ints,
+    codes: Ints,
+    shape: tuple[int, int],
+) -> tuple[Ints, Floats]:
+    """Queries by labels by rank: the nearest rows with another label, and their keys."""
+    rows = np.zeros((len(commonest), *shape), np.int64)
+    keys = np.full(rows.shape, np.inf)
+    for query in range(len(rows)):
+        for label in range(shape[0]):
+            line, line_keys = far if label == commonest[query] else near
+            rank = 0
+            for place in range(line.shape[1]):
+                if rank < shape[1] and codes[line[query, place]] != label:
+                    rows[query, label, rank] = line[query, place]
+                    keys[query, label, rank] = line_keys[query, place]
+                    rank += 1
+    return rows, keys
+
+
+@kernel
+def _each_widest(
+    graph: Graph, matching: Ints, pair_keys: Floats, nodes: Ints, keys: Floats, widest: float
+) -> Floats:
+    found = np.full(keys.shape[:2], widest)
+    for query in range(len(keys)):
+        for label in range(keys.shape[1]):
+            own, budget = keys[query, label], keys.shape[2] - 1
+            near = np.searchsorted(own, widest)
+            if near:
+                rivals = nodes[query, label, :near], own[:near]
+                found[query, label] = min(
+                    widest, _widest(graph, matching, pair_keys, *rivals, budget)
+                )
+    return found
+
+
+@kernel
+def _widest(
+    graph: Graph, matching: Ints, pair_keys: Floats, nodes: Ints, keys: Floats, budget: int
+) -> float:
+    """The least key at which the query's rivals and the pairs cost more than the budget."""
+    widest = np.inf
+    for candidates in (keys, pair_keys):
+        low, high = 0, int(np.searchsorted(candidates, widest))
+        while low < high:
+            middle = (low + high) // 2
+            rivals = nodes[: np.searchsorted(keys, candidates[middle], side="right")]
+            removed = np.zeros(len(matching), np.bool_)
+            removed[rivals[rivals >= 0]] = True
+            if len(rivals) + rematch(graph, matching.copy(), candidates[middle], removed) > budget:
+                high, widest = middle, candidates[middle]
+            else:
+                low = middle + 1
+    return widest
