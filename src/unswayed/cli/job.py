@@ -2,12 +2,16 @@
 
 from argparse import Namespace
 from dataclasses import dataclass
+from pathlib import Path
 
-from unswayed.files.samples import Sample, Source, read_queries, read_training
-from unswayed.files.sheet import Dialect
+import numpy as np
+
+from unswayed.cli.source import source_of
+from unswayed.files.samples import Sample, read_queries, read_training
+from unswayed.files.writing import write_table
 from unswayed.report.terminal import say
+from unswayed.results import Predictions
 from unswayed.stable.settings import Settings
-from unswayed.tables.schema import Schema
 from unswayed.threats import Threat
 
 
@@ -23,7 +27,7 @@ class Job:
     def read(cls, options: Namespace) -> "Job":
         threat = Threat(options.threat, by_contributor=options.contributor is not None)
         settings = Settings.of(options.settings)
-        source = source_of(options, settings)
+        source = source_of(options, settings.schema)
         training = read_training(options.train, source, threat)
         return cls(training, read_queries(options.query, source, training), threat, settings, [])
 
@@ -33,23 +37,13 @@ class Job:
             say(f"note: {note}", stderr=True)
         return notes
 
-
-def source_of(options: Namespace, settings: Settings) -> Source:
-    dialect = Dialect(
-        not options.no_header,
-        options.separator,
-        options.quotes,
-        options.encoding,
-        options.columns,
-    )
-    given = {name: value for name in ("decimal", "date_order") if (value := getattr(options, name))}
-    declared = settings.schema | given
-    schema = Schema(**declared)
-    return Source(
-        options.target,
-        options.contributor,
-        tuple(options.ignore or ()),
-        dialect,
-        schema,
-        "decimal" in declared,
-    )
+    def write_predictions(self, path: Path | None, result: Predictions) -> None:
+        """With a blank line for each query that could not be read, so that the rest keep their places."""
+        if path is not None:
+            columns = {
+                name: np.insert(cells.astype(object), self.queries.skipped, np.array(None)).tolist()
+                for name, cells in result.columns().items()
+            }
+            write_table(
+                path, columns | ({"file": self.queries.files} if self.queries.files else {})
+            )

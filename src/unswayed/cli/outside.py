@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from unswayed.arrays import Array
-from unswayed.cli.job import source_of
+from unswayed.cli.source import source_of
 from unswayed.errors import InputError
 from unswayed.files.arrays import read_arrays
 from unswayed.files.samples import read_training, reading
@@ -16,7 +16,6 @@ from unswayed.report.summary import summarise_outside
 from unswayed.report.terminal import say
 from unswayed.results import Certificate, Interval
 from unswayed.stable.outside import Partitioning
-from unswayed.stable.settings import Settings
 from unswayed.threats import Threat
 
 
@@ -27,7 +26,7 @@ def assign(options: Namespace) -> int:
         options.partitions, options.spread, options.threat, by_contributor, options.seed
     )
     sample = read_training(
-        options.train, source_of(options, Settings()), Threat(options.threat, by_contributor)
+        options.train, source_of(options), Threat(options.threat, by_contributor)
     )
     if sample.files:
         raise InputError(

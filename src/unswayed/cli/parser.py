@@ -60,6 +60,15 @@ _OPTIONS = {
     "--labels": _option("the closed set of labels, in the scores' order", "A,B,...", values.names),
     "--low": _option("with --regress: certify staying at or above this", "X", float),
     "--high": _option("with --regress: certify staying at or below this", "X", float),
+    "--budget:bad": _option("the most training rows that may be bad", "N", values.count),
+    "--hypotheses": _option("what the true rule is assumed to be one of",
+                            choices=("halfspaces", "stumps", "intervals"), default="halfspaces"),
+    "--tolerance:agnostic": _option("the share of good rows that the rule may get wrong too",
+                                    "SHARE", values.share, default=0.0),
+    "--proofs": _option("write a proof of each certified row, as JSON", "FILE", Path),
+    "--plot": _option("for two features, draw what is certified: .png, .svg or .pdf", "FILE", Path),
+    "proofs": _option("the file that prove --proofs wrote", "PROOFS", Path),
+    "--target:proved": _option("the label column, if the proofs do not name it", "COL"),
     "--regress": _flag("the votes are numbers: take their median"),
 }
 _JOB = "train query --target --threat --contributor --settings --out --json"
@@ -87,6 +96,11 @@ _COMMANDS = {
                      "--validation --min-accuracy --settings:schema --json"),
     "attack": _Command("attack:run", "find changes that really break one prediction",
                        f"{_JOB} --budget --tolerance --row --max-changes"),
+    "prove": _Command("prove:run", "predict labels that are correct under a named assumption",
+                      "train query --target --budget:bad! --hypotheses --tolerance:agnostic --out "
+                      "--proofs --plot --json"),
+    "verify": _Command("verify:run", "check proofs against the training file, exactly",
+                       "proofs train --target:proved"),
     "assign": _Command("outside:assign", "deal rows to models that you train yourself",
                        "train --target --partitions! --spread --threat --contributor --seed --out!"),
     "radii": _Command("outside:radii", "certify those models' votes or scores",
@@ -107,6 +121,8 @@ def build_parser() -> argparse.ArgumentParser:
         description="Predictions, with a proof of how many poisoned rows cannot change them.",
     )
     parser.add_argument("--version", action="version", version=f"unswayed {version('unswayed')}")
+    # For commands that read files but lack these options.
+    parser.set_defaults(threat=THREATS[0], contributor=None, settings=None)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (function, about, options) in _COMMANDS.items():
         command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)

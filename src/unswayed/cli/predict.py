@@ -8,11 +8,11 @@ import numpy as np
 from unswayed.arrays import Array, Ints
 from unswayed.cli.job import Job
 from unswayed.errors import InputError
-from unswayed.files.writing import check_output, to_json, write_table
+from unswayed.files.writing import check_output, to_json
 from unswayed.report.advice import explain_shortfall
 from unswayed.report.run import show_run
 from unswayed.report.summary import Summary, budgets_to_show, summarise_classes, summarise_numbers
-from unswayed.report.terminal import percent, say
+from unswayed.report.terminal import percent, say, say_where
 from unswayed.results import Certificate, Interval
 from unswayed.scores import Tolerance
 from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
@@ -103,9 +103,7 @@ def _finish(
     result: Certificate | Interval,
     summary: Summary,
 ) -> int:
-    if options.out is not None:
-        files = {"file": job.queries.files} if job.queries.files else {}
-        write_table(options.out, _with_gaps(result.columns(), job.queries.skipped) | files)
+    job.write_predictions(options.out, result)
     if model.n_skipped_:
         job.notes.append(f"Skipped {model.n_skipped_:,} training row(s) with no usable target.")
     summary |= {
@@ -138,11 +136,7 @@ def _finish(
     else:
         show_run(summary)
         say()
-        say(
-            f"Predictions are in {options.out}."
-            if options.out
-            else "Use --out FILE to keep the predictions."
-        )
+        say_where("Predictions", options.out, "--out")
     certified = summary["certified"] * len(result) / (len(result) + len(job.queries.skipped))
     if options.require is not None and certified < options.require - 1e-12:
         say(
@@ -151,11 +145,3 @@ def _finish(
         )
         return 1
     return 0
-
-
-def _with_gaps(columns: dict[str, Array], skipped: list[int]) -> dict[str, list[Any]]:
-    """A blank line for each query that could not be read, so that the rest keep their places."""
-    return {
-        name: np.insert(cells.astype(object), skipped, np.array(None)).tolist()
-        for name, cells in columns.items()
-    }

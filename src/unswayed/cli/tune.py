@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from unswayed.cli.job import source_of
+from unswayed.cli.source import source_of
 from unswayed.errors import InputError
 from unswayed.files.samples import Sample, read_queries, read_training
 from unswayed.files.writing import check_output, replacing, to_json
@@ -20,7 +20,7 @@ def run(options: Namespace) -> int:
         raise InputError(
             f"tune chooses the method itself; {options.settings} may hold only [schema]."
         )
-    source = source_of(options, given)
+    source = source_of(options, given.schema)
     training = read_training(
         options.train, source, Threat(options.threat, options.contributor is not None)
     )

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unswayed.arrays import Floats, Ints, Rows
+from unswayed.arrays import Array, Floats, Ints, Rows
 from unswayed.errors import InputError, suggest
 from unswayed.files.arrays import read_arrays
 from unswayed.files.delimited import read_delimited
@@ -24,6 +24,7 @@ from unswayed.tables.cells import as_objects, read_cells, tidy_name
 from unswayed.tables.choices import Cap, commonest, count_backers
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import find_column, find_columns, table_of
+from unswayed.tables.targets import read_labels, tidy_key
 from unswayed.threats import Threat
 
 _READERS = {
@@ -84,6 +85,11 @@ class Sample:
             pd.Series(as_objects(self.sheet.columns[place]), dtype=object) for place in places
         )
         return pd.DataFrame(dict(zip(self.X.names, columns, strict=True)))
+
+    def target_labels(self) -> Array:
+        """Each row's label in its commonest spelling, or None."""
+        codes, labels = read_labels(self.y, Threat(), key=tidy_key)
+        return np.append(labels.values.astype(object), np.array(None))[codes]
 
     def target_values(self) -> Floats:
         """The target as numbers in this file's own notation; NaN where it is not one."""

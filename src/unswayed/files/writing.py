@@ -41,6 +41,17 @@ def check_output(
         raise InputError(f"{path} is one of the inputs, and would be overwritten.")
 
 
+def check_outputs(
+    inputs: Sequence[Path], *outputs: tuple[Path | None, Sequence[str] | None]
+) -> None:
+    """Each output is a path, if it was asked for, and its formats, if it is not a table."""
+    asked = [(path, formats or _TABLE_FORMATS) for path, formats in outputs if path is not None]
+    for place, (path, formats) in enumerate(asked):
+        check_output(path, inputs, formats)
+        if any(path.resolve() == earlier.resolve() for earlier, _ in asked[:place]):
+            raise InputError(f"{path} is named for two outputs.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that takes the place of `path` only once it is fully written."""

@@ -25,6 +25,10 @@ def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
     console.print(Text(plain(text), style), soft_wrap=stderr or not console.is_terminal)
 
 
+def say_where(what: str, path: object, option: str) -> None:
+    say(f"{what} are in {path}." if path else f"Use {option} FILE to keep the {what.lower()}.")
+
+
 def percent(share: float | None) -> str:
     """A share that never rounds up to everything or down to nothing."""
     if share is None:

@@ -1,0 +1,103 @@
+"""`prove`."""
+
+import json
+import warnings
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from unswayed.cli.job import Job
+from unswayed.errors import InputError, Note
+from unswayed.files.writing import check_outputs, replacing, to_json
+from unswayed.reliable.classifier import ReliableClassifier
+from unswayed.reliable.halfspaces.oracle import Halfspaces
+from unswayed.reliable.numeric import Points
+from unswayed.reliable.oracle import Hypotheses
+from unswayed.reliable.proofs import Proofs, prove
+from unswayed.reliable.segments import Intervals, Stumps
+from unswayed.report.correct import show_correct, summarise_correct
+from unswayed.report.terminal import say, say_where
+from unswayed.tables.targets import match_truth
+
+_HYPOTHESES: dict[str, Hypotheses] = {
+    "halfspaces": Halfspaces(),
+    "stumps": Stumps(),
+    "intervals": Intervals(),
+}
+
+
+def run(options: Namespace) -> int:
+    check_outputs(
+        [options.train, options.query],
+        (options.out, None),
+        (options.proofs, (".json", ".txt", ".proofs", "")),
+        (options.plot, (".png", ".svg", ".pdf")),
+    )
+    job = Job.read(options)
+    training, queries = job.training, job.queries
+    y = training.target_labels()
+    if options.plot and (width := Points(training.X).width) != 2:
+        raise InputError(f"--plot needs two features, not {width}; drop some with --ignore.")
+    model = ReliableClassifier(
+        _HYPOTHESES[options.hypotheses], options.budget, tolerance=options.tolerance
+    )
+    with warnings.catch_warnings(action="ignore", category=Note):  # The summary has the verdict.
+        model.fit(training.X, y)
+    result = model.certify(queries.X)
+    _note_gaps(job, model)
+
+    codes, labels = match_truth(y, model.classes_)
+    truth = None
+    if queries.y is not None:
+        truth, labels = match_truth(queries.y, labels)
+    counts = np.bincount(codes[codes >= 0], minlength=len(labels))
+    summary = summarise_correct(result, labels, counts, truth)
+    if options.proofs:
+        proofs = prove(
+            model,
+            queries.X,
+            target=training.target,
+            row_numbers=training.record_numbers(),
+            query_numbers=queries.record_numbers(),
+            result=result,
+        )
+        _write_proofs(options.proofs, proofs)
+    if options.plot:
+        from unswayed.report.region import plot_region
+
+        with replacing(options.plot) as scratch:
+            plot_region(model, training.X, y).savefig(
+                scratch, format=options.plot.suffix[1:].lower()
+            )
+    job.write_predictions(options.out, result)
+    summary["notes"] = job.show_notes()
+    if options.json:
+        print(to_json(summary, indent=2))
+        return 0
+    show_correct(summary)
+    say()
+    say_where("Predictions", options.out, "--out")
+    say_where("Proofs", options.proofs, "--proofs")
+    return 0
+
+
+def _note_gaps(job: Job, model: ReliableClassifier) -> None:
+    read = Points(job.training.X)
+    if skipped := model.n_rows_ - int(read.complete[model.labelled_].sum()):
+        job.notes.append(f"Skipped {skipped:,} training row(s) without a label or a number.")
+    if gaps := int(np.isnan(read(job.queries.X)).any(axis=1).sum()):
+        job.notes.append(f"{gaps:,} of the queries lack a number, and are not certified.")
+    if len(model.classes_) > 2:
+        job.notes.append(
+            f"The target has {len(model.classes_):,} labels, but {model.hypotheses_} gives two; "
+            "rows of the others count as mistakes."
+        )
+
+
+def _write_proofs(path: Path, proofs: Proofs) -> None:
+    """JSON with a line for each field and each proof, so that a person can read it."""
+    fields = {key: json.dumps(value) for key, value in proofs.items() if key != "proofs"}
+    fields["proofs"] = "[\n" + ",\n".join(map(json.dumps, proofs["proofs"])) + "\n]"
+    with replacing(path) as scratch:
+        scratch.write_text("{\n" + ",\n".join(f'"{k}": {v}' for k, v in fields.items()) + "\n}\n")
