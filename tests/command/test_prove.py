@@ -69,6 +69,10 @@ FORGERIES = {
     "fit the budget": lambda d: d.update(witness=["0"] * 4),
     "shown to fit": lambda d: d.update(budget=0),
     "force a mistake": lambda d: d["conflicts"].append([]) or d["conflicts"][0].pop(),
+    "no list": lambda d: d.update(labels="no"),
+    "'no' is not ruled out": lambda d: d.update(
+        labels=[None, "yes"], budget=200, witness=list("0001")
+    ),
     "malformed": lambda d: d["proofs"][0].pop("label"),
     "point is malformed": lambda d: d["proofs"][0].update(point=[1.0]),
     "in the plane": lambda d: (
@@ -160,4 +164,4 @@ def test_plots_and_refusals(run):
     assert Path("region.png").read_bytes().startswith(b"\x89PNG")
     assert run(f"{PROVE} --out same --proofs same").refused("two outputs")
     train.assign(c="word").to_csv("train.csv", index=False)
-    assert run(PROVE).refused("'c' holds text")
+    assert run(PROVE).refused("text in 'c'", "--ignore")

@@ -113,6 +113,25 @@ def test_many_classes_in_bands_and_in_fitted_models():
         assert result.certified.tolist() == [True] * 4 + [False]
 
 
+def test_bands_take_the_rows_spelling_and_name_a_label_that_they_lack():
+    y = LINE[:, 0] // 7
+    model = ReliableClassifier(Thresholds(0, [0, 1, 2]), 1).fit(LINE, y)
+    assert verify(prove(model, LINE), LINE, y) == []
+    with pytest.warns(Note, match=r"rows also have \[2.0\]"):
+        ReliableClassifier(Thresholds(0, [0, 1, "2"]), 1).fit(LINE, y)
+
+
+def test_the_active_learner_passes_over_rows_with_gaps():
+    X, y = cloud(300, 2)
+    X[::2, 0] = np.nan
+    learner = ActiveLearner(X)
+    learner.tell([0], y[:1])
+    while len(rows := learner.ask(1)):
+        learner.tell(rows, y[rows])
+    assert sum(row % 2 == 0 for row in learner.answers) < 5
+    assert learner.model.certify(X).certified[1::2].all()
+
+
 def test_a_class_of_ones_own():
     class Constant:
         def prepare(self, X, y):
@@ -145,7 +164,7 @@ def test_frames_gaps_and_a_stray_label():
     assert result.to_frame().index[0] == 7
     again = pickle.loads(pickle.dumps(model)).certify(pl.from_pandas(frame))
     assert (again.radius == result.radius).all()
-    with pytest.raises(InputError, match="'d' holds text"):
+    with pytest.raises(InputError, match="text in 'd'"):
         model.fit(frame.assign(d="word"), labels)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from unswayed.arrays import Ints, Rows
 from unswayed.errors import InputError, require_count
 from unswayed.reliable.classifier import ReliableClassifier
-from unswayed.reliable.oracle import Hypotheses
+from unswayed.reliable.numeric import NoCompleteRow
+from unswayed.reliable.oracle import IMPOSSIBLE, Hypotheses
 from unswayed.tables.cells import python_values
 from unswayed.tables.rows import count_rows, indexable, take_rows
 from unswayed.tables.targets import is_labelled, one_column
@@ -66,11 +67,16 @@ class ActiveLearner:
         count = require_count("count", count, 1)
         if not (self.answers and len(self._open)):
             return self._open[:count].copy()
-        mistakes = self.model.oracle_.mistakes(take_rows(self.pool, self._open), self.budget)
+        try:
+            oracle = self.model.oracle_
+        except NoCompleteRow:
+            return self._open[:count].copy()
+        mistakes = oracle.mistakes(take_rows(self.pool, self._open), self.budget)
         least = np.column_stack([mistakes.lower, np.broadcast_to(mistakes.others, len(self._open))])
         second = np.sort(least, axis=1)[:, 1]
-        # More answers only add mistakes, so a settled row stays settled.
-        self._open, second = self._open[second <= self.budget], second[second <= self.budget]
+        # More answers only add mistakes, so a settled row stays settled. No rule reads one with a gap.
+        disputed = (second <= self.budget) & (mistakes.upper < IMPOSSIBLE).any(axis=1)
+        self._open, second = self._open[disputed], second[disputed]
         return self._open[np.argsort(second, kind="stable")[:count]]
 
     def tell(self, rows: Any, labels: Any) -> None:

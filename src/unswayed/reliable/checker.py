@@ -51,6 +51,7 @@ def failures(document: dict[str, Any], rows: list[tuple[int, list[float], str]])
 class Checker:
     def __init__(self, document: dict[str, Any], rows: dict[int, Example]) -> None:
         self.document, self.labels = document, document["labels"]
+        _require(type(self.labels) is list, "the labels are no list")
         self.rows = {number: row for number, row in rows.items() if row[1] in self.labels}
         _require(type(document["budget"]) is int, "the budget is no whole number")
         _require(2 <= len(self.labels) == len(set(self.labels)), "the labels are not distinct")
@@ -69,6 +70,8 @@ class Checker:
         self.in_slot, self.vector = cache(self._in_slot), cache(self._vector)
         if document["proofs"]:
             _require(self._some_fit() <= self.budget, "no hypothesis is shown to fit the budget")
+            if document["hypotheses"] != "bands":
+                self._no_other_label_fits(Counter(label for _, label in rows.values()))
             self.shared = document.get("conflicts", [])
             for numbers in self.shared:
                 self._conflict(numbers, [])
@@ -107,6 +110,13 @@ class Checker:
         missing = [number for number in numbers if number not in self.rows]
         _require(not missing, f"it names rows that are not usable training rows: {missing}")
         return [self.rows[number] for number in numbers]
+
+    def _no_other_label_fits(self, counts: Counter[str | None]) -> None:
+        """A rule has two labels, and errs on the rows of all others."""
+        for label in counts.keys() - set(self.labels):
+            partner = next((n for other, n in counts.most_common(2) if other != label), 0)
+            wrong = counts.total() - counts[label] - partner
+            _require(wrong > self.document["budget"], f"the label {label!r} is not ruled out")
 
     def _some_fit(self) -> float:
         """The mistakes of one hypothesis on the whole table."""

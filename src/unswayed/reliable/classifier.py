@@ -13,11 +13,11 @@ from unswayed.arrays import Bools, Floats, Ints, Rows
 from unswayed.errors import InputError, Note, require_choice, require_count, suggest
 from unswayed.reliable.base import CorrectClassifier
 from unswayed.reliable.halfspaces.oracle import Halfspaces
-from unswayed.reliable.oracle import Geometric, Hypotheses, Oracle
+from unswayed.reliable.oracle import IMPOSSIBLE, Geometric, Hypotheses, Oracle
 from unswayed.reliable.results import Assumption, Correct
 from unswayed.tables.rows import take_rows
 from unswayed.tables.table import find_columns
-from unswayed.tables.targets import exact_key, match_truth
+from unswayed.tables.targets import exact_key, match_labels, match_truth
 from unswayed.threats import NORMS
 
 LOSSES = ("stability", "true_label", "constrained")
@@ -153,12 +153,12 @@ class ReliableClassifier(CorrectClassifier):
         return spend
 
     def _prices(self, costs: Sequence[float] | Mapping[str, float], width: int) -> Floats:
-        if hasattr(costs, "keys"):
+        if hasattr(costs, "keys") and all(isinstance(name, str) for name in costs.keys()):  # noqa: SIM118
             names = list(getattr(self, "feature_names_in_", ()))
             given = dict(costs.items())  # type: ignore[union-attr]
             by_place = dict(zip(find_columns(list(given), names, "X"), given.values(), strict=True))
             costs = [by_place[place] for place in sorted(by_place)]
-        prices = np.asarray(costs, dtype=np.float64)
+        prices = np.empty(0) if isinstance(costs, Mapping) else np.asarray(costs, dtype=np.float64)
         if prices.shape != (width,) or not (prices >= 0).all():
             raise InputError(f"costs needs a number from 0 up for each of the {width} features.")
         return prices
@@ -188,4 +188,16 @@ class ReliableClassifier(CorrectClassifier):
         fewest = self.oracle_.fewest(self.budget_ + tolerated)
         self.assumption_ = Assumption(str(self.hypotheses_), self.budget_, tolerated, fewest)
         if self.assumption_.status != "consistent":
-            warnings.warn(self.assumption_.verdict(), Note, 3)
+            warnings.warn(self.assumption_.verdict() + self._labels_never_given(X), Note, 3)
+
+    def _labels_never_given(self, X: Rows) -> str:
+        """A misspelt label would otherwise look like a wrong rule."""
+        mistakes = self.oracle_.mistakes(X, 0)
+        given = mistakes.labels[(mistakes.upper < IMPOSSIBLE).any(axis=0)].tolist()
+        never = self.labels_[match_labels(self.labels_.tolist(), given, exact_key) < 0].tolist()
+        return f" The rules give {given[:10]}, but the rows also have {never[:10]}." * bool(never)
+
+
+def require_reliable(model: object) -> None:
+    if not isinstance(model, ReliableClassifier):
+        raise InputError(f"this needs a ReliableClassifier, not a {type(model).__name__}.")

@@ -13,10 +13,14 @@ from unswayed.reliable.oracle import IMPOSSIBLE, Mistakes
 from unswayed.tables.rows import indexable
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import Table, find_column, read_table
-from unswayed.tables.targets import read_labels
+from unswayed.tables.targets import exact_key, match_truth, read_labels
 from unswayed.threats import Threat
 
 Feature = int | str
+
+
+class NoCompleteRow(InputError):
+    pass
 
 
 class Points:
@@ -26,6 +30,7 @@ class Points:
         table = read_table(indexable(X), Schema())
         self.names, self.width = table.names, table.shape[1]
         chosen = range(self.width) if features is None else features
+        chosen = [chosen] if isinstance(chosen, str | int) else chosen
         self.places = np.array([self.place_of(feature) for feature in chosen], dtype=np.int64)
         if not len(self.places):
             raise InputError("X has 0 feature(s); at least 1 is required.")
@@ -33,12 +38,14 @@ class Points:
         wordy = [p for p in self.places if (table.codes[:, p] >= 0).mean() > 0.5]
         if wordy:
             shown = ", ".join(repr(self.names[p] if self.names else int(p)) for p in wordy[:5])
+            shown += f" and {len(wordy) - 5} more" * (len(wordy) > 5)
             raise InputError(
-                f"these hypotheses need numbers, but {shown} holds text; encode it or leave it out."
+                f"these hypotheses need numbers, but there is text in {shown}. Encode it, or leave "
+                "it out (features=, or --ignore)."
             )
         self.complete = np.asarray(~np.isnan(self.training).any(axis=1))
         if not self.complete.any():
-            raise InputError("no training row has a number in every feature.")
+            raise NoCompleteRow("no training row has a number in every feature.")
         for doubt in () if isinstance(X, Table) else table.doubts:
             warnings.warn(doubt.in_python(), Note, 4)
 
@@ -83,7 +90,10 @@ class NumericOracle(ABC):
         ranked = np.argsort(-counts, kind="stable")
         kept = np.sort(ranked[:most_labels])
         used = np.isin(codes, kept)
-        self.labels = labels.values[kept]
+        # A closed list may spell a label otherwise than the rows do, as 1 for 1.0.
+        written = read_labels(y, Threat())[1].values
+        places, spellings = match_truth(labels.values[kept], written, exact_key)
+        self.labels = spellings[places]
         self.n_labels = max(len(kept), 2)
         #: Which training rows the points are.
         self.rows = complete[used]

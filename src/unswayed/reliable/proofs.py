@@ -11,12 +11,13 @@ import numpy as np
 from unswayed.arrays import Floats, Ints, Rows
 from unswayed.compute import tracked
 from unswayed.errors import InputError
-from unswayed.reliable.classifier import ReliableClassifier
+from unswayed.reliable.classifier import ReliableClassifier, require_reliable
 from unswayed.reliable.halfspaces.oracle import HalfspaceOracle, Halfspaces
 from unswayed.reliable.numeric import NumericOracle
 from unswayed.reliable.results import Correct
 from unswayed.reliable.segments import Intervals, Stumps, Thresholds
 from unswayed.reliable.verification import FORMAT, VERSION
+from unswayed.tables.targets import exact_key, match_labels
 
 Proofs = dict[str, Any]
 
@@ -37,6 +38,7 @@ def prove(
         row_numbers: What to call each training row, if not its position. Likewise `query_numbers`.
         result: `model.certify(X)`, if you have it already.
     """
+    require_reliable(model)
     result = model.certify(X) if result is None else result
     oracle, hypotheses, budget = model.oracle_, model.hypotheses_, model.assumption_.allowed
     if not isinstance(hypotheses, Halfspaces | Stumps | Intervals | Thresholds):
@@ -44,10 +46,9 @@ def prove(
     if getattr(hypotheses, "search", 0):
         raise InputError("what the search certifies has no short proof; use Halfspaces(search=0).")
     assert isinstance(oracle, NumericOracle)
-    numbers = model.labelled_ if row_numbers is None else row_numbers[model.labelled_]
+    numbers = model.labelled_ if row_numbers is None else np.asarray(row_numbers)[model.labelled_]
     named, spare, read = numbers[oracle.rows], budget - oracle.n_foreign, oracle.read
-    labels = [str(label) for label in oracle.labels.tolist()]
-    kind, order = _kind_of(hypotheses, labels)
+    kind, order = _kind_of(hypotheses, oracle.labels.tolist())
     certified = np.flatnonzero(result.certified)
     queries = read(X)[certified]
     said = [str(label) for label in result.prediction[certified].tolist()]
@@ -91,10 +92,13 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _kind_of(hypotheses: object, labels: list[str]) -> tuple[str, list[str | None]]:
+def _kind_of(hypotheses: object, known: list[Any]) -> tuple[str, list[str | None]]:
     """None stands for a second label, where the rows have only one."""
+    labels = list(map(str, known))
     if isinstance(hypotheses, Thresholds) and hypotheses.order is not None:
-        return "bands", [str(label) for label in hypotheses.order]
+        return "bands", [
+            labels[place] for place in match_labels(hypotheses.order, known, exact_key)
+        ]
     kind = {Halfspaces: "halfspaces", Intervals: "intervals"}.get(type(hypotheses), "stumps")
     return kind, [*labels, None][: max(len(labels), 2)]
 

@@ -13,7 +13,7 @@ from scipy.stats import binomtest
 
 from unswayed.arrays import Bools, Rows
 from unswayed.errors import InputError
-from unswayed.reliable.classifier import ReliableClassifier
+from unswayed.reliable.classifier import ReliableClassifier, require_reliable
 from unswayed.tables.targets import read_labels
 from unswayed.threats import Threat
 
@@ -54,6 +54,7 @@ def measure_shift(
     """The share of unlabelled rows X that a fitted model certifies, overall and by subgroup."""
     if not (isinstance(confidence, Real) and 0 < confidence < 1):
         raise InputError(f"confidence must be between 0 and 1, not {confidence!r}.")
+    require_reliable(model)
     certified, by_group = model.region(X), {}
     if groups is not None:
         codes, names = read_labels(groups, Threat())

@@ -27,7 +27,7 @@ def verify(proofs: Any, X: Rows, y: Any, *, row_numbers: Ints | None = None) -> 
     points = table.numbers[:, places]
     usable = np.flatnonzero(np.isfinite(points).all(axis=1) & (codes >= 0))
     rows = zip(
-        (usable if row_numbers is None else row_numbers[usable]).tolist(),
+        (usable if row_numbers is None else np.asarray(row_numbers)[usable]).tolist(),
         points[usable].tolist(),
         map(str, labels.values[codes[usable]].tolist()),
         strict=True,

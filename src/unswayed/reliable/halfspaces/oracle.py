@@ -17,8 +17,9 @@ from unswayed.reliable.halfspaces.search import search
 from unswayed.reliable.numeric import Feature, NumericOracle
 
 MAX_FEATURES = 100
-#: The plane is exact while the rows times the budget stay below this.
-MOST_PLANE_WORK = 30_000_000
+#: The plane is exact up to this budget, and this many rows times the budget.
+MOST_PLANE_BUDGET, MOST_PLANE_WORK = 1_000, 30_000_000
+_MOST_WORK_TO_REFUTE = 2_000_000
 _FEW_ROWS = 400
 _DUAL_NORM: dict[str, Callable[..., Floats]] = {"l1": np.max, "l2": np.hypot.reduce, "linf": np.sum}
 
@@ -63,7 +64,7 @@ class HalfspaceOracle(NumericOracle):
         """The lines within the budget, or a larger one, if the rows are in the plane."""
         n_rows, width = self.points.shape
         budget = min(max(budget, 0), n_rows)
-        if width > 2 or n_rows * budget > MOST_PLANE_WORK:
+        if width > 2 or budget > MOST_PLANE_BUDGET or n_rows * budget > MOST_PLANE_WORK:
             return None
         if self._lines is None or self._lines.budget < budget:
             telling = np.zeros(n_rows, bool)
@@ -74,7 +75,8 @@ class HalfspaceOracle(NumericOracle):
 
     def bounds_overall(self, budget: int) -> tuple[int, int]:
         lines = self.lines(budget)
-        if lines and not len(lines.costs):
+        refuted = lines and not len(lines.costs)
+        if refuted and len(self.points) * self.packing.n_wrong <= _MOST_WORK_TO_REFUTE:
             lines = self.lines(self.packing.n_wrong) or lines
         if lines and len(lines.costs):
             return int(lines.costs[0]), int(lines.costs[0])

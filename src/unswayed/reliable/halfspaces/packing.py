@@ -22,6 +22,7 @@ from unswayed.reliable.halfspaces.guess import Whitening, few_mistakes
 from unswayed.reliable.halfspaces.sweep import NOBODY, sweep
 
 _ATTEMPTS = 6
+_FEW_DIMENSIONS = 12
 
 
 class Packing:
@@ -82,6 +83,11 @@ class Packing:
         )
         for _ in range(_ATTEMPTS if need > 0 else 0):
             found, weights = sweep(self.rows, free, near, start, need - len(sets), False)
+            # Integers are slow in many dimensions, and not worth it for a count that falls short.
+            short = len(fixed) == 1 and len(sets) + len(found) < need
+            if short and fixed.shape[1] > _FEW_DIMENSIONS:
+                free[found[(found[:, -1] == NOBODY)[:, None] & (found >= 0)]] = True
+                found = found[found[:, -1] != NOBODY]
             confirmed = self._confirm(found, fixed, free)
             sets += confirmed
             if len(confirmed) == len(found):

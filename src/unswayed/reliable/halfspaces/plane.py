@@ -85,7 +85,8 @@ class Lines:
                 yield across, up, slide - across * x - up * y
 
     def _within(self, budget: int) -> Floats:
-        return np.asarray(self.points[self.ends[self.costs <= budget]]).reshape(-1, 4)
+        lines: Floats = self.points[self.ends[self.costs <= budget]].reshape(-1, 4)
+        return lines
 
 
 def _in_the_plane(points: Floats) -> Floats:
