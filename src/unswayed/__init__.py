@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from unswayed.attacks.result import Attack as Attack
     from unswayed.attacks.targeted import attack as attack
     from unswayed.errors import InputError as InputError
+    from unswayed.exposure.auditing import audit as audit
+    from unswayed.exposure.gaussian import optimal_gaussian_attack as optimal_gaussian_attack
+    from unswayed.exposure.results import Audit as Audit
     from unswayed.features.encoder import TextEncoder as TextEncoder
     from unswayed.features.images import PhotoFeatures as PhotoFeatures
     from unswayed.features.images import ShapeFeatures as ShapeFeatures
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
     from unswayed.reliable.segments import Thresholds as Thresholds
     from unswayed.reliable.shift import measure_shift as measure_shift
     from unswayed.reliable.verification import verify as verify
+    from unswayed.report.audit_page import write_report as write_report
     from unswayed.report.region import plot_region as plot_region
     from unswayed.results import Certificate as Certificate
     from unswayed.results import Interval as Interval
@@ -48,6 +52,7 @@ _HOMES = {
     "ActiveLearner": "reliable.active",
     "AlternationsClassifier": "reliable.alternations",
     "Attack": "attacks.result",
+    "Audit": "exposure.results",
     "CascadeClassifier": "stable.cascade",
     "Certificate": "results",
     "CertifiedClassifier": "stable.certified",
@@ -78,11 +83,14 @@ _HOMES = {
     "Trigger": "threats",
     "Tuning": "stable.tuning",
     "attack": "attacks.targeted",
+    "audit": "exposure.auditing",
     "measure_shift": "reliable.shift",
+    "optimal_gaussian_attack": "exposure.gaussian",
     "plot_region": "report.region",
     "prove": "reliable.proofs",
     "tune": "stable.tuning",
     "verify": "reliable.verification",
+    "write_report": "report.audit_page",
 }
 __all__ = list(_HOMES)
 

@@ -69,6 +69,20 @@ _OPTIONS = {
     "--plot": _option("for two features, draw what is certified: .png, .svg or .pdf", "FILE", Path),
     "proofs": _option("the file that prove --proofs wrote", "PROOFS", Path),
     "--target:proved": _option("the label column, if the proofs do not name it", "COL"),
+    "test": _option("labelled rows to measure the error on", "TEST", Path),
+    "--report": _option("write a report that needs no other file", "FILE.html", Path),
+    "--fraction": _option("rows that the attacker adds, as a share", "SHARE", values.share, default=0.03),
+    "--loss": _option("of the linear model", choices=("hinge", "logistic"), default="hinge"),
+    "--strength": _option("of its L2 penalty", "LAMBDA", float, default=0.09),
+    "--classes": _option("audit this pair (default: the most exposed)", nargs=2) | {"metavar": ("A", "B")},
+    "--box": _option("the attacker's range for every number (default: the training rows')",
+                     nargs=2, type=float) | {"metavar": ("LOW", "HIGH")},
+    "--range": _option("the same for one column", nargs=3, action="append")
+               | {"metavar": ("COL", "LOW", "HIGH")},
+    "--scale": _option("of a table's numbers", choices=("balanced", "standard", "range", "none"),
+                       default="balanced"),
+    "--attacker-knows-test": _flag("aim the attacks at the test rows, as the papers do"),
+    "--out:poison": _option("save the best attack's rows: .parquet, .jsonl or .npz", "FILE", Path),
     "--regress": _flag("the votes are numbers: take their median"),
 }
 _JOB = "train query --target --threat --contributor --settings --out --json"
@@ -88,9 +102,9 @@ class _Command(NamedTuple):
 _COMMANDS = {
     "demo": _Command("demo:run", "poison a plain model and a certified one, side by side"),
     "classify": _Command("predict:classify", "predict classes, each with a certified radius",
-                         f"{_JOB} --budget --require"),
+                         f"{_JOB} --budget --report --require"),
     "regress": _Command("predict:regress", "predict numbers, each with a certified range",
-                        f"{_JOB} --budget! --tolerance --require"),
+                        f"{_JOB} --budget! --tolerance --report --require"),
     "tune": _Command("tune:run", "choose a method and its size on held-out rows",
                      "train --target --budget! --out:toml! --tolerance --threat --contributor "
                      "--validation --min-accuracy --settings:schema --json"),
@@ -101,6 +115,9 @@ _COMMANDS = {
                       "--proofs --plot --json"),
     "verify": _Command("verify:run", "check proofs against the training file, exactly",
                        "proofs train --target:proved"),
+    "audit": _Command("audit:run", "measure what poison can do to an ordinary linear model",
+                      "train test --target --fraction --loss --strength --classes --box --range "
+                      "--scale --attacker-knows-test --out:poison --report --json"),
     "assign": _Command("outside:assign", "deal rows to models that you train yourself",
                        "train --target --partitions! --spread --threat --contributor --seed --out!"),
     "radii": _Command("outside:radii", "certify those models' votes or scores",

@@ -8,7 +8,7 @@ import numpy as np
 from unswayed.arrays import Array, Ints
 from unswayed.cli.job import Job
 from unswayed.errors import InputError
-from unswayed.files.writing import check_output, to_json
+from unswayed.files.writing import PAGE_FORMATS, check_outputs, to_json
 from unswayed.report.advice import explain_shortfall
 from unswayed.report.run import show_run
 from unswayed.report.summary import Summary, budgets_to_show, summarise_classes, summarise_numbers
@@ -41,7 +41,7 @@ def classify(options: Namespace) -> int:
         if (truth >= 0).any():
             unprotected = model.unprotected().fit(*data[:2]).predict(job.queries.X)
     summary = summarise_classes(result, options.budget, labels, counts, truth, unprotected)
-    return _finish(options, job, model, data, result, summary)
+    return _finish(options, job, model, data, result, summary, truth)
 
 
 def regress(options: Namespace) -> int:
@@ -64,14 +64,17 @@ def regress(options: Namespace) -> int:
     summary = summarise_numbers(
         results, options.budget, tolerance, model.typical_, truth, unprotected
     )
-    return _finish(options, job, model, data, results[budgets.index(options.budget)], summary)
+    return _finish(
+        options, job, model, data, results[budgets.index(options.budget)], summary, truth
+    )
 
 
 def _start(options: Namespace) -> Job:
     if options.require is not None and options.budget is None:
         raise InputError("--require needs --budget.")
-    if options.out is not None:
-        check_output(options.out, [options.train, options.query])
+    check_outputs(
+        [options.train, options.query], (options.out, None), (options.report, PAGE_FORMATS)
+    )
     return Job.read(options)
 
 
@@ -102,6 +105,7 @@ def _finish(
     data: tuple[Any, Any, Any],
     result: Certificate | Interval,
     summary: Summary,
+    truth: Array | None,
 ) -> int:
     job.write_predictions(options.out, result)
     if model.n_skipped_:
@@ -131,12 +135,18 @@ def _finish(
     ):
         summary["shortfall"] = explain_shortfall(shortfall, summary)
     summary["notes"] = job.show_notes()
+    if options.report:
+        from unswayed.report.run_page import write_run_report
+
+        write_run_report(options.report, summary, result, truth, job.queries)
     if options.json:
         print(to_json(summary, indent=2))
     else:
         show_run(summary)
         say()
-        say_where("Predictions", options.out, "--out")
+        say_where("The predictions", options.out, "--out")
+        if options.report:
+            say(f"The report is {options.report}.")
     certified = summary["certified"] * len(result) / (len(result) + len(job.queries.skipped))
     if options.require is not None and certified < options.require - 1e-12:
         say(

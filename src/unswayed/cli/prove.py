@@ -77,8 +77,8 @@ def run(options: Namespace) -> int:
         return 0
     show_correct(summary)
     say()
-    say_where("Predictions", options.out, "--out")
-    say_where("Proofs", options.proofs, "--proofs")
+    say_where("The predictions", options.out, "--out")
+    say_where("The proofs", options.proofs, "--proofs")
     return 0
 
 

@@ -20,6 +20,7 @@ from unswayed.errors import InputError
 from unswayed.files.samples import format_of
 
 EXACT_FORMATS = (".parquet", ".jsonl", ".ndjson")
+PAGE_FORMATS = (".html", ".htm")
 _TABLE_FORMATS = (".csv", ".tsv", ".txt", "", *EXACT_FORMATS)
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from unswayed.arrays import Rows
 from unswayed.errors import InputError
-from unswayed.reliable.classifier import ReliableClassifier
+from unswayed.reliable.classifier import ReliableClassifier, require_reliable
 from unswayed.reliable.numeric import Points
 from unswayed.report.terminal import plain
 from unswayed.tables.targets import exact_key, match_truth
@@ -21,6 +21,7 @@ _PIXELS, _MOST_DOTS, _MOST_LABELS = 320, 3_000, 10
 
 def plot_region(model: ReliableClassifier, X: Rows, y: Any, ax: Axes | None = None) -> Figure:
     """Shade where each label is certified, under the rows X with their labels y."""
+    require_reliable(model)
     read = Points(X)
     if read.width != 2:
         raise InputError(f"a plot needs two features, not {read.width}.")

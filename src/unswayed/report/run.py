@@ -1,19 +1,22 @@
 """The summary of `classify` or `regress`, for a person."""
 
 from unswayed.report.summary import Summary
-from unswayed.report.terminal import amount, percent, say, show_table
+from unswayed.report.terminal import Grid, amount, percent, say, show_table
 
 _MOST_CLASSES_SHOWN = 30
 
 
-def show_run(summary: Summary) -> None:
-    at: int = summary["certified_at" if summary["task"] == "classify" else "budget"]
+def headline(summary: Summary) -> str:
+    at = summary.get("certified_at", summary["budget"])
     unit = summary["unit"] if at != 1 else summary["unit"][:-1]
-    say(
+    return (
         f"{percent(summary['certified'])} of {summary['queries']:,} predictions are certified "
-        f"against {at:,} poisoned {unit}{_meaning(summary)}.",
-        "bold",
+        f"against {at:,} poisoned {unit}{_meaning(summary)}."
     )
+
+
+def show_run(summary: Summary) -> None:
+    say(headline(summary), "bold")
     if (right := summary.get("certified_accuracy")) is not None:
         say(f"{percent(right)} are right, and certified to stay right.", "bold")
     say(f"Stable ({summary['threat']}): {summary['guarantee']}")
@@ -21,10 +24,10 @@ def show_run(summary: Summary) -> None:
         summary["abstained"]
     )
     say(f"Learned from {summary['training_rows']:,} rows: {summary['method']}.{abstained}")
-    if summary["task"] == "classify":
-        _show_classes(summary, at)
-    else:
-        _show_numbers(summary)
+    for table in (class_tables if summary["task"] == "classify" else number_tables)(summary):
+        show_table(*table)
+    if (more := len(summary.get("classes", ())) - _MOST_CLASSES_SHOWN) > 0:
+        say(f"... and {more:,} more classes, which --json lists.")
     if summary["shortfall"]:
         say()
         say(summary["shortfall"]["explanation"], "bold")
@@ -44,36 +47,30 @@ def _meaning(summary: Summary) -> str:
     return f": they move by at most {tolerance}" if tolerance else ": their range is bounded"
 
 
-def _show_classes(summary: Summary, at: int) -> None:
-    scored = "accuracy" in summary
+def class_tables(summary: Summary) -> list[Grid]:
+    scored, at = "accuracy" in summary, summary["certified_at"]
     keys = ["certified", *["certified_accuracy", "balanced_certified_accuracy"] * scored]
-    heads = ["Budget", "Certified", *["Right and certified", "Balanced"] * scored]
-    show_table(
-        heads, ([row["budget"], *(percent(row[k]) for k in keys)] for row in summary["budgets"])
+    by_budget = (
+        ["Budget", "Certified", *["Right and certified", "Balanced"] * scored],
+        [[row["budget"], *(percent(row[k]) for k in keys)] for row in summary["budgets"]],
     )
-
     ranked = sorted(summary["classes"], key=lambda row: -row["predicted"] - row.get("queries", 0))
     classes = ranked[:_MOST_CLASSES_SHOWN]
     if scored:
-        _show_accuracy(summary, classes, at)
-    else:
-        show_table(
-            ["Class", "Training rows", "Predicted", f"Certified at {at}"],
-            (
-                [
-                    row["label"],
-                    f"{row['training_rows']:,}",
-                    f"{row['predicted']:,}",
-                    percent(row["certified"]),
-                ]
-                for row in classes
-            ),
-        )
-    if len(ranked) > len(classes):
-        say(f"... and {len(ranked) - len(classes):,} more classes, which --json lists.")
+        return [by_budget, _accuracy_table(summary, classes, at)]
+    rows = [
+        [
+            row["label"],
+            f"{row['training_rows']:,}",
+            f"{row['predicted']:,}",
+            percent(row["certified"]),
+        ]
+        for row in classes
+    ]
+    return [by_budget, (["Class", "Training rows", "Predicted", f"Certified at {at}"], rows)]
 
 
-def _show_accuracy(summary: Summary, classes: list[Summary], at: int) -> None:
+def _accuracy_table(summary: Summary, classes: list[Summary], at: int) -> Grid:
     majority, unprotected = summary["majority"], summary["unprotected"]
     rows = []
     for row in classes:
@@ -92,31 +89,30 @@ def _show_accuracy(summary: Summary, classes: list[Summary], at: int) -> None:
             majority[key],
         ]
         rows.append([name, count, *map(percent, shares)])
-    heads = ["Right", f"Right and\ncertified at {at}", "Unprotected\nmodel", "Majority\nbaseline"]
-    show_table(["True class", "Queries", *heads], rows)
+    heads = ["Right", f"Right and certified at {at}", "Unprotected model", "Majority baseline"]
+    return ["True class", "Queries", *heads], rows
 
 
-def _show_numbers(summary: Summary) -> None:
+def number_tables(summary: Summary) -> list[Grid]:
     judged = summary.get("accuracy") is not None
-    show_table(
+    by_budget = (
         ["Budget", "Certified", "Median range", *["Right and certified"] * judged],
-        (
+        [
             [row["budget"], percent(row["certified"]), amount(row["median_width"])]
             + [percent(row.get("certified_accuracy"))] * judged
             for row in summary["budgets"]
-        ),
+        ],
     )
     if "median_error" not in summary:
-        return
+        return [by_budget]
     models = {
         "Certified": summary,
         "Unprotected": summary["unprotected"],
         "Always the median": summary["majority"],
     }
-    show_table(
-        ["Model", "Median error", *[f"Right (within {summary['tolerance']})"] * judged],
-        (
-            [name, amount(scores["median_error"]), *[percent(scores["accuracy"])] * judged]
-            for name, scores in models.items()
-        ),
-    )
+    rows = [
+        [name, amount(scores["median_error"]), *[percent(scores["accuracy"])] * judged]
+        for name, scores in models.items()
+    ]
+    heads = ["Model", "Median error", *[f"Right (within {summary['tolerance']})"] * judged]
+    return [by_budget, (heads, rows)]

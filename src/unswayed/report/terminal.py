@@ -8,6 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 _LONGEST_CELL = 60
+#: A table's heads and rows.
+Grid = tuple[Sequence[str], Sequence[Sequence[object]]]
 
 
 class _Console(Console):
@@ -26,7 +28,7 @@ def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
 
 
 def say_where(what: str, path: object, option: str) -> None:
-    say(f"{what} are in {path}." if path else f"Use {option} FILE to keep the {what.lower()}.")
+    say(f"{what} are in {path}." if path else f"Use {option} FILE to keep {what.lower()}.")
 
 
 def percent(share: float | None) -> str:
@@ -37,6 +39,8 @@ def percent(share: float | None) -> str:
 
 
 def amount(value: float) -> str:
+    if value != value:
+        return "-"
     if abs(value) == float("inf"):
         return "unbounded"
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

@@ -1,0 +1,109 @@
+"""`audit`."""
+
+import warnings
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unswayed.arrays import Rows
+from unswayed.cli.job import Job
+from unswayed.errors import InputError, Note
+from unswayed.exposure.auditing import audit
+from unswayed.exposure.results import Audit, Poisoning
+from unswayed.exposure.written import Written
+from unswayed.files.samples import Sample
+from unswayed.files.writing import (
+    EXACT_FORMATS,
+    PAGE_FORMATS,
+    check_outputs,
+    to_json,
+    write_arrays,
+    write_table,
+)
+from unswayed.report.exposure import show_audit
+from unswayed.report.terminal import say, say_where
+from unswayed.tables.rows import take_rows
+from unswayed.tables.targets import match_truth
+
+
+def run(options: Namespace) -> int:
+    options.query, box = options.test, _box(options)
+    job = Job.read(options)
+    training, test = job.training, job.queries
+    poison_formats = EXACT_FORMATS if training.sheet else [".npz"]
+    check_outputs(
+        [options.train, options.test], (options.out, poison_formats), (options.report, PAGE_FORMATS)
+    )
+    if test.y is None:
+        raise InputError(f"{options.test} lacks the target, which an audit measures errors on.")
+    with warnings.catch_warnings(record=True, action="always", category=Note) as caught:
+        result = audit(
+            _cells(training),
+            training.y,
+            _cells(test),
+            test.y,
+            fraction=options.fraction,
+            loss=options.loss,
+            strength=options.strength,
+            classes=options.classes,
+            box=box,
+            scale=options.scale,
+            attacker_knows_test=options.attacker_knows_test,
+        )
+    job.notes += [str(warning.message) for warning in caught if warning.category is Note]
+    notes = job.show_notes()
+    if options.out:
+        _save(result.best, options.out, training)
+    if options.report:
+        _report(options.report, result, job, notes)
+    if options.json:
+        print(to_json(result.to_dict() | {"notes": notes}, indent=2))
+        return 0
+    show_audit(result)
+    say()
+    say_where("The best attack's rows", options.out, "--out")
+    say(
+        f"The report is {options.report}."
+        if options.report
+        else "Use --report FILE.html for a report."
+    )
+    return 0
+
+
+def _cells(sample: Sample) -> Rows:
+    return Written.of(sample.as_written(), table=sample.X) if sample.sheet else sample.X
+
+
+def _box(options: Namespace) -> dict[Any, Any]:
+    try:
+        ranges = {name: (float(low), float(high)) for name, low, high in options.range or ()}
+    except ValueError:
+        raise InputError(
+            "--range takes a column and two numbers, like --range age 18 99."
+        ) from None
+    return {None: options.box, **ranges}
+
+
+def _save(poison: Poisoning, path: Path, training: Sample) -> None:
+    if training.sheet is None:
+        write_arrays(path, {"x": poison.X, "y": poison.y.tolist()})
+    else:
+        write_table(path, poison.X.to_dict("list") | {str(training.target): poison.y.tolist()})
+
+
+def _report(path: Path, result: Audit, job: Job, notes: list[str]) -> None:
+    """With what the default certified model gives on the same two classes, for comparison."""
+    from unswayed.report.audit_page import write_report
+    from unswayed.stable.certified import CertifiedClassifier
+    from unswayed.stable.defaults import MAX_BUDGET
+
+    labels = np.fromiter(result.classes, object)
+    codes, truth = (match_truth(sample.y, labels)[0] for sample in (job.training, job.queries))
+    rows, tested = (np.flatnonzero(np.isin(own, (0, 1))) for own in (codes, truth))
+    model = CertifiedClassifier(min(result.best.n_rows, MAX_BUDGET), labels=result.classes)
+    model.fit(take_rows(job.training.X, rows), labels[codes[rows]])
+    certificate = model.certify(take_rows(job.queries.X, tested)).capped(job.training.cap)
+    numbers = job.queries.record_numbers()[tested]
+    write_report(path, result, certificate, labels[truth[tested]], row_numbers=numbers, notes=notes)

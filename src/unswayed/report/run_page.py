@@ -1,0 +1,141 @@
+"""The report of `classify` and `regress`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from unswayed.arrays import Array, Ints
+from unswayed.files.samples import Sample
+from unswayed.report.page import Page, Section, key_for, new_chart
+from unswayed.report.run import class_tables, headline, number_tables
+from unswayed.report.summary import Summary
+from unswayed.report.terminal import Grid, amount, percent
+from unswayed.results import Certificate, Interval
+from unswayed.tables.targets import exact_key, match_labels
+
+_WEAKEST, _MOST_CURVES, _STEPS = 15, 10, 400
+_GOOD, _FAIR = 0.8, 0.5
+NOT_GUARANTEED = [
+    "That a certified prediction is right: it can be stably wrong.",
+    "Anything against more changes than stated, or against changes to the queries or the settings.",
+]
+
+
+def write_run_report(
+    path: Path,
+    summary: Summary,
+    result: Certificate | Interval,
+    truth: Array | None,
+    queries: Sample,
+) -> None:
+    """`truth` holds numbers, or places in the summary's classes."""
+    numbers = queries.record_numbers()
+    names = numbers if queries.files is None else np.array(queries.files)[numbers]
+    lines = [f"Learned from {summary['training_rows']:,} rows: {summary['method']}."]
+    if (right := summary.get("certified_accuracy")) is not None:
+        lines.insert(0, f"{percent(right)} are right, and certified to stay right.")
+    if summary["shortfall"]:
+        lines.append(summary["shortfall"]["explanation"])
+    if isinstance(result, Certificate):
+        labels = [row["label"] for row in summary["classes"]]
+        curves = by_class(result, labels, truth, summary["certified_at"])
+        curves.tables = class_tables(summary)
+        sections = [curves, weakest(result, labels, truth, names)]
+        shares = [row.get("certified_accuracy", row["certified"]) for row in summary["classes"]]
+        # Each class counts alike, so that always giving the commonest label does not look good.
+        score = float(np.mean([share for share in shares if share is not None]))
+        lines.insert(int(right is not None), _balance(summary, score))
+    else:
+        sections = [_by_budget(summary), _widest(result, truth, names)]
+        score = summary["certified"] if right is None else right
+    Page(
+        "Certified predictions",
+        headline(summary),
+        "good" if score >= _GOOD else "fair" if score >= _FAIR else "bad",
+        lines,
+        sections,
+        [f"Stable ({summary['threat']}): {summary['guarantee']}"],
+        [*NOT_GUARANTEED, "Shares are measured on these queries, and may differ on others."],
+        summary["notes"],
+    ).write(path)
+
+
+def by_class(result: Certificate, labels: list[Any], truth: Ints | None, budget: int) -> Section:
+    said = match_labels(result.prediction.tolist(), labels, exact_key)
+    scored = truth is not None and bool((truth >= 0).any())
+    classes = truth if scored and truth is not None else said
+    radius = np.where(said == classes, result.radius, -1)
+    what = "Right and certified" if scored else "Certified"
+    chart = new_chart(f"Poisoned {result.unit}", what)
+    top = max(1.3 * budget, min(np.quantile(result.radius, 0.95), 20 * budget) + 1, 2)
+    budgets = np.unique(np.append(np.linspace(0, top, _STEPS).astype(int), budget))
+    sizes = np.bincount(classes[classes >= 0])
+    for code in np.sort(
+        np.argsort(-sizes, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(sizes))]
+    ):
+        shares = 1 - np.searchsorted(np.sort(radius[classes == code]), budgets) / sizes[code]
+        chart.step(budgets, shares, where="pre", label=key_for(labels[code]))
+    chart.axvline(budget, color="grey", linestyle=":", label=f"budget {budget:,}")
+    chart.set(xlim=(0, top), ylim=(0, 1.02))
+    chart.xaxis.set_major_locator(MaxNLocator(integer=True))
+    whose = (
+        "rows of one true class that are predicted right" if scored else "predictions of one class"
+    )
+    about = f"Each line is the share of {whose} that no attacker with that many {result.unit} can change."
+    if np.count_nonzero(sizes) > _MOST_CURVES:
+        about += f" Only the {_MOST_CURVES} commonest classes are drawn."
+    return Section(f"{what}, for each class", [about], chart)
+
+
+def weakest(result: Certificate, labels: list[Any], truth: Ints | None, names: Array) -> Section:
+    rows = np.argsort(result.radius, kind="stable")[:_WEAKEST]
+    columns = {
+        "Prediction": result.prediction[rows].tolist(),
+        "Radius": result.radius[rows].tolist(),
+    }
+    if truth is not None:
+        columns["True label"] = [[*labels, "-"][code] for code in truth[rows]]
+    about = f"A radius is the number of poisoned {result.unit} that cannot change the prediction."
+    return Section("The weakest predictions", [about], tables=[_by_row(names[rows], columns)])
+
+
+def _balance(summary: Summary, score: float) -> str:
+    balanced = f"Counting each class alike, it is {percent(score)}."
+    if "majority" not in summary:
+        return balanced
+    majority = percent(summary["majority"]["accuracy"])
+    return f"{balanced} Always giving the commonest label is right {majority} of the time."
+
+
+def _by_budget(summary: Summary) -> Section:
+    chart, rows = new_chart(f"Poisoned {summary['unit']}", "Share of queries"), summary["budgets"]
+    for key, name in (("certified", "certified"), ("certified_accuracy", "right and certified")):
+        if rows[0].get(key) is not None:
+            chart.plot(
+                [row["budget"] for row in rows], [row[key] for row in rows], "o-", label=name
+            )
+    chart.axvline(
+        summary["budget"], color="grey", linestyle=":", label=f"budget {summary['budget']:,}"
+    )
+    chart.set(xlim=(0, None), ylim=(0, 1.02))
+    chart.xaxis.set_major_locator(MaxNLocator(integer=True))
+    about = "Each prediction has a range that poison cannot push it out of. More poison widens it."
+    return Section(
+        "Certified, against the amount of poison", [about], chart, number_tables(summary)
+    )
+
+
+def _widest(result: Interval, truth: Array | None, names: Array) -> Section:
+    rows = np.argsort(result.low - result.high, kind="stable")[:_WEAKEST]
+    values = {"Prediction": result.prediction, "Low": result.low, "High": result.high}
+    values |= {} if truth is None else {"True value": truth}
+    columns = {name: list(map(amount, cells[rows])) for name, cells in values.items()}
+    about = "These have the widest ranges. A range is no confidence interval for the true value."
+    return Section("The weakest predictions", [about], tables=[_by_row(names[rows], columns)])
+
+
+def _by_row(names: Array, columns: dict[str, list[Any]]) -> Grid:
+    head = "Query (from 0)" if names.dtype.kind == "i" else "File"
+    return [head, *columns], list(zip(names.tolist(), *columns.values(), strict=True))
