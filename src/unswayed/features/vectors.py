@@ -13,6 +13,8 @@ from unswayed.tables.table import Table
 
 _HASHED_COLUMNS = 2**18
 _LEAST_WORDS_IN_PROSE = 3
+#: At 1, another category would be as far away, by Manhattan distance, as a sevenfold number.
+_TEXT_AMONG_LOGS = 0.25
 
 
 def numbers_of(table: Table) -> Floats:
@@ -27,7 +29,7 @@ def cells_of(table: Table) -> Matrix:
 
 def logs_of(table: Table) -> Matrix:
     """Like `cells_of`, with each number compressed, so that no unit of measure dominates."""
-    return with_text(signed_logs(numbers_of(table)), CellFeatures.of(table))
+    return with_text(signed_logs(numbers_of(table)), CellFeatures.of(table), _TEXT_AMONG_LOGS)
 
 
 def texts_of(table: Table) -> list[str]:
@@ -36,7 +38,7 @@ def texts_of(table: Table) -> list[str]:
     return [". ".join(texts[code] for code in row if code >= 0) for row in table.codes.tolist()]
 
 
-def with_text(numbers: Floats, features: CellFeatures) -> Matrix:
+def with_text(numbers: Floats, features: CellFeatures, length: float = 1.0) -> Matrix:
     table = features.table
     words = features.words_in_text[table.codes]
     columns = np.flatnonzero(words.any(axis=0))
@@ -55,7 +57,7 @@ def with_text(numbers: Floats, features: CellFeatures) -> Matrix:
     )
     # Adding with bincount keeps the order of a row's colliding entries, and so their rounding.
     cells, cell_of_entry = np.unique(rows * _HASHED_COLUMNS + places, return_inverse=True)
-    sums = np.bincount(cell_of_entry, values).astype(np.float64)
+    sums = length * np.bincount(cell_of_entry, values).astype(np.float64)
     text = sparse.csr_array(
         (sums, np.divmod(cells, _HASHED_COLUMNS)), (len(table), _HASHED_COLUMNS)
     )
