@@ -36,6 +36,22 @@ def test_skewed_prices_get_narrow_ranges():
     assert np.median(result.high / result.low) < 1.1
 
 
+def test_five_rows_a_partition_follow_a_power_law():
+    X = np.random.default_rng(0).lognormal(sigma=0.5, size=(1200, 6))
+    y = 1000 * X[:, 0] ** 1.7
+    prediction = CertifiedRegressor(20).fit(X[200:], y[200:]).predict(X[:200])
+    assert np.median(np.abs(np.log(prediction / y[:200]))) < 0.03
+
+
+def test_idle_categories_do_not_crowd_out_a_number_among_neighbours():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.choice(list("abcde"), (900, 3)), columns=["p", "q", "r"])
+    y = frame["size"] = 10 * rng.lognormal(size=900)
+    model = CertifiedRegressor(20).fit(frame[300:], y[300:])
+    assert "nearest" in model.describe()
+    assert np.median(np.abs(np.log(model.predict(frame[:300]) / y[:300]))) < 0.2
+
+
 @pytest.mark.parametrize("shift", [-5, 0.0, 1e9])
 def test_a_straight_line_is_followed_wherever_it_lies(shift):
     X = np.random.default_rng(0).uniform(size=(600, 3))

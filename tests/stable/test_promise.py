@@ -104,6 +104,17 @@ def test_poisoned_rows_change_no_certified_prediction(name, threat):
     assert_promise(ALL_MODELS[name][0](threat), train, dirty, queries)
 
 
+@pytest.mark.parametrize("threat", THREATS)
+@pytest.mark.parametrize(("n_rows", "method"), [(60, "nearest"), (400, "partitions")])
+def test_ranges_hold_when_rows_are_few_for_the_budget(n_rows, method, threat):
+    rng = np.random.default_rng([n_rows, len(threat)])
+    train, queries = make_table(4, n_rows, numbers=True), split(make_table(104, 40, True))[0]
+    model = CertifiedRegressor(10, threat=threat)
+    assert method in model.fit(*split(train)).describe()
+    dirty = [poison(rng, train, queries, threat, BUDGET) for _ in range(4)]
+    assert_promise(model, train, dirty, queries)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_flooding_contributors_change_no_certified_prediction(name):
     rng = np.random.default_rng(len(name))

@@ -13,14 +13,18 @@ from unswayed.learners.tabular.columns import Block
 _STEPS = 12
 _CHANCE = 0.5
 #: The prior's deviation for the logarithm of each weight.
-_PRIOR_WIDTH = 2.0
+_PRIOR_WIDTH = 4.0
+#: The weight of the leading numbers, and of all numbers where the best of them explains nothing.
+_LEADING, _FOLLOWING = 1.5, 1.8
 
 
 class Prior(NamedTuple):
     """Weights before tuning. Relevance is a number's squared correlation with the target.
 
     With `by_residual`, all but the numbers' slopes shrink with the variance that the best single
-    number leaves unexplained.
+    number leaves unexplained. With `one_leads`, the numbers that could explain the target alone
+    get most of the slope. The numbers' weight is diluted as if each categorical column were
+    `crowding` more of them.
     """
 
     relevance_power: float
@@ -30,6 +34,8 @@ class Prior(NamedTuple):
     curve: float
     noise: float
     by_residual: bool
+    one_leads: bool = False
+    crowding: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -53,9 +59,14 @@ class Covariance:
         # In a handful of rows some column always fits well by chance.
         residual = 1.02 - relevance.max(initial=0) + _CHANCE / count if prior.by_residual else 1.0
         on_numbers = (relevance + 0.05) ** prior.relevance_power
-        n_categories = len(block.categories)
+        n_numbers, n_categories = len(block.numbers), len(block.categories)
+        if prior.one_leads and n_numbers:
+            on_numbers = _with_leaders(block, relevance, on_numbers, residual)
+        else:
+            on_numbers = _shares(on_numbers)
+        on_numbers *= n_numbers / (n_numbers + prior.crowding * n_categories or 1)
         on_categories = np.full(n_categories, prior.category * residual / (n_categories + 4))
-        columns = np.append(on_numbers / (on_numbers.sum() or 1), on_categories)
+        columns = np.append(on_numbers, on_categories)
         steps, prose = columns**0.25, np.full(len(block.bags), prior.prose)
         share = 1 / (1 + prose.sum()) if len(columns) else 1 / (prose.sum() or 1)
         slopes, steps = (
@@ -121,6 +132,21 @@ class Covariance:
             _distance_sums(block.numbers, block.categories, by_distance),
             [(pull * shape).sum(), np.trace(pull)],
         ])  # fmt: skip
+
+
+def _shares(weights: Floats) -> Floats:
+    return np.asarray(weights / (weights.sum() or 1))
+
+
+def _with_leaders(block: Block, relevance: Floats, usual: Floats, residual: float) -> Floats:
+    """Slopes by each number's likelihood as the only predictor, plus `usual` ones for the rest."""
+    count, n_columns = block.numbers.shape[1], len(block.numbers) + len(block.categories)
+    # The more columns compete, the more often the best fit is luck.
+    evidence = -np.log(1.03 - relevance) * count * 8 / n_columns
+    # A column of few values, such as a flag, often fits a few rows and says little about others.
+    variety = (1 + np.count_nonzero(np.diff(np.sort(block.numbers)), axis=1)) ** 0.7
+    leading = _shares(np.exp(evidence - evidence.max()) * variety)
+    return _LEADING * leading + _FOLLOWING * residual**2 * _shares(usual * variety)
 
 
 def cholesky(gram: Floats, diagonal: Floats | float) -> Floats:

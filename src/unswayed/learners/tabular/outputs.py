@@ -12,7 +12,7 @@ from unswayed.learners.tabular.covariance import Prior, cholesky, invert
 #: The variance of the constant term.
 _CONSTANT = 3.0
 #: A vote overshoots by this share over its rows: the median removes variance, but not shrinkage.
-_OVERSHOOT = 0.9
+_OVERSHOOT = 0.3
 #: The log-likelihood by which a plain scale must beat a compressed one to displace it.
 _EVIDENCE = 2.0
 #: Class frequencies begin to count once the rarest class has this many rows in the partition.
@@ -27,7 +27,9 @@ class NumberOutput:
     scale: int
     centre: float
     deviation: float
-    prior = tuning_prior = Prior(3.0, 1.6, 2.0, 0.125, 0.6, 0.15, by_residual=True)
+    #: A handful of rows can fix about one slope, so that one is left free and the rest are shrunk.
+    prior = Prior(0.5, 2.5, 2.0, 0.125, 0.6, 0.2, by_residual=True, one_leads=True)
+    tuning_prior = Prior(3.0, 1.6, 2.0, 0.06, 0.6, 0.15, by_residual=True)
     n_slots = 1
 
     @classmethod
@@ -68,7 +70,7 @@ class ClassOutput:
     members: Floats
     scale = PLAIN
     #: A handful of rows can bear little more than class means. More start from a flexible kernel.
-    prior = Prior(0.0, 5.0, 2.0, 0.25, 1.0, 2.5, by_residual=False)
+    prior = Prior(0.0, 5.0, 2.0, 0.25, 1.0, 2.5, by_residual=False, crowding=2.0)
     tuning_prior = Prior(0.0, 2.0, 2.0, 0.25, 5.0, 0.3, by_residual=False)
 
     @classmethod
