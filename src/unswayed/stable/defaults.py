@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from unswayed.bounds.ensemble import MAX_MODELS
 from unswayed.errors import InputError
 from unswayed.stable.settings import Settings, Stage
 from unswayed.threats import Threat
@@ -35,7 +36,8 @@ def default_partitions(order: Order) -> int:
         return 11 * reach | 1
     # A small budget on numbers asks for accuracy first, so it gets little more than it needs. A
     # large one is seldom a small share of the rows, and there narrow ranges count for more.
-    return min(2 * reach + reach**4 // 700, (200 + reach) * reach // 20, 18 * reach) | 1
+    count = min(2 * reach + reach**4 // 700, (64 + reach) * reach // 8, 24 * reach)
+    return min(count, MAX_MODELS - 1) | 1
 
 
 def with_default_method(settings: Settings, order: Order) -> Settings:
