@@ -80,10 +80,8 @@ def by_class(result: Certificate, labels: list[Any], truth: Ints | None, budget:
     chart.axvline(budget, color="grey", linestyle=":", label=f"budget {budget:,}")
     chart.set(xlim=(0, top), ylim=(0, 1.02))
     chart.xaxis.set_major_locator(MaxNLocator(integer=True))
-    whose = (
-        "rows of one true class that are predicted right" if scored else "predictions of one class"
-    )
-    about = f"Each line is the share of {whose} that no attacker with that many {result.unit} can change."
+    whose = "rows that are predicted right and" if scored else "predictions that"
+    about = f"Each line is the share of one class's {whose} cannot be changed by that much poison."
     if np.count_nonzero(sizes) > _MOST_CURVES:
         about += f" Only the {_MOST_CURVES} commonest classes are drawn."
     return Section(f"{what}, for each class", [about], chart)

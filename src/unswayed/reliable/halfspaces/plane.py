@@ -85,12 +85,11 @@ class Lines:
                 yield across, up, slide - across * x - up * y
 
     def _within(self, budget: int) -> Floats:
-        lines: Floats = self.points[self.ends[self.costs <= budget]].reshape(-1, 4)
-        return lines
+        return self.points[self.ends[self.costs <= budget]].reshape(-1, 4)
 
 
 def _in_the_plane(points: Floats) -> Floats:
-    return np.hstack([points, np.zeros((len(points), 2 - points.shape[1]))]) + 0.0
+    return np.asarray(np.hstack([points, np.zeros((len(points), 2 - points.shape[1]))]) + 0.0)
 
 
 @kernel
