@@ -37,9 +37,7 @@ def published(data):
     ):
         files = [data / f"{name}.{split}.csv.gz" for split in ("train", "test")]
         runs[" ".join([name, *more])] = [*files, "--target", target, *more]
-    print(
-        "| Data | Error | Sep/SD | Sep/Size | Added | Knowing the test | Bound | Verdict | Seconds |"
-    )
+    print("| Data | Error | Sep/SD | Sep/Size | Added | Knowing test | Bound | Verdict | Time |")
     for name, words in runs.items():
         (one, seconds), (knowing, _) = command(*words), command(*words, "--attacker-knows-test")
         added = [100 * (run["attacked_error"] - run["base_error"]) for run in (one, knowing)]
@@ -59,7 +57,9 @@ def against_the_toolbox(data):
     hot, found = np.eye(2)[y], {}
 
     def toolbox():
-        victim = SklearnClassifier(SVC(kernel="linear", C=1 / 9), clip_values=(0, 1))
+        victim = SklearnClassifier(
+            SVC(kernel="linear", C=1 / 9, probability=False), clip_values=(0, 1)
+        )
         victim.fit(X[train], hot[train])
         attack = PoisoningAttackSVM(
             victim, 0.01, 1.0, X[train], hot[train], X[aimed], hot[aimed], 10, verbose=False
