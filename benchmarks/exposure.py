@@ -43,7 +43,8 @@ def published(data):
         added = [100 * (run["attacked_error"] - run["base_error"]) for run in (one, knowing)]
         print(
             f"| {name} | {one['base_error']:.2%} | {one['sep_sd']:.2f} | {one['sep_size']:.2f} | "
-            f"{added[0]:.1f} | {added[1]:.1f} | {one['upper_bound']:.0%} | {one['verdict']} | {seconds:.0f} |",
+            f"{added[0]:.1f} | {added[1]:.1f} | {one['upper_bound']:.0%} | "
+            f"{one['verdict']} | {seconds:.0f} |",
             flush=True,
         )
 

@@ -14,9 +14,25 @@ if TYPE_CHECKING:
     from unswayed.features.images import PhotoFeatures as PhotoFeatures
     from unswayed.features.images import ShapeFeatures as ShapeFeatures
     from unswayed.learners.kernel_ridge import KernelRidgeClassifier as KernelRidgeClassifier
+    from unswayed.limits.confusion import find_confusion as find_confusion
+    from unswayed.limits.diagnosis import Diagnosis as Diagnosis
+    from unswayed.limits.diagnosis import diagnose as diagnose
+    from unswayed.limits.occam import OccamClassifier as OccamClassifier
+    from unswayed.limits.oracles import MaliciousOracles as MaliciousOracles
+    from unswayed.limits.planning import Plan as Plan
+    from unswayed.limits.planning import plan as plan
+    from unswayed.limits.worlds.coded import make_hard_function as make_hard_function
+    from unswayed.limits.worlds.coded import make_pseudorandom as make_pseudorandom
+    from unswayed.limits.worlds.coded import make_trapdoor as make_trapdoor
+    from unswayed.limits.worlds.gaussians import MostRobustClassifier as MostRobustClassifier
+    from unswayed.limits.worlds.gaussians import make_learnable as make_learnable
+    from unswayed.limits.worlds.gaussians import make_schmidt as make_schmidt
+    from unswayed.limits.worlds.lipschitz import make_lipschitz as make_lipschitz
+    from unswayed.limits.worlds.trial import run_worlds as run_worlds
     from unswayed.reliable.active import ActiveLearner as ActiveLearner
     from unswayed.reliable.alternations import AlternationsClassifier as AlternationsClassifier
     from unswayed.reliable.classifier import ReliableClassifier as ReliableClassifier
+    from unswayed.reliable.conjunctions import Conjunctions as Conjunctions
     from unswayed.reliable.halfspaces.oracle import Halfspaces as Halfspaces
     from unswayed.reliable.margins import GlobalMarginClassifier as GlobalMarginClassifier
     from unswayed.reliable.margins import LocalMarginClassifier as LocalMarginClassifier
@@ -58,7 +74,9 @@ _HOMES = {
     "CertifiedClassifier": "stable.certified",
     "CertifiedRegressor": "stable.certified",
     "Complexities": "reliable.results",
+    "Conjunctions": "reliable.conjunctions",
     "Correct": "reliable.results",
+    "Diagnosis": "limits.diagnosis",
     "GlobalMarginClassifier": "reliable.margins",
     "Halfspaces": "reliable.halfspaces.oracle",
     "InputError": "errors",
@@ -66,13 +84,17 @@ _HOMES = {
     "Intervals": "reliable.segments",
     "KernelRidgeClassifier": "learners.kernel_ridge",
     "LocalMarginClassifier": "reliable.margins",
+    "MaliciousOracles": "limits.oracles",
     "Mistakes": "reliable.oracle",
+    "MostRobustClassifier": "limits.worlds.gaussians",
     "NeighborsClassifier": "stable.neighbours",
     "NeighborsRegressor": "stable.neighbours",
+    "OccamClassifier": "limits.occam",
     "PartitionClassifier": "stable.partition_classifier",
     "PartitionRegressor": "stable.partition_regressor",
     "Partitioning": "stable.outside",
     "PhotoFeatures": "features.images",
+    "Plan": "limits.planning",
     "ReliableClassifier": "reliable.classifier",
     "Rules": "reliable.rules",
     "Schema": "tables.schema",
@@ -84,10 +106,20 @@ _HOMES = {
     "Tuning": "stable.tuning",
     "attack": "attacks.targeted",
     "audit": "exposure.auditing",
+    "diagnose": "limits.diagnosis",
+    "find_confusion": "limits.confusion",
+    "make_hard_function": "limits.worlds.coded",
+    "make_learnable": "limits.worlds.gaussians",
+    "make_lipschitz": "limits.worlds.lipschitz",
+    "make_pseudorandom": "limits.worlds.coded",
+    "make_schmidt": "limits.worlds.gaussians",
+    "make_trapdoor": "limits.worlds.coded",
     "measure_shift": "reliable.shift",
     "optimal_gaussian_attack": "exposure.gaussian",
+    "plan": "limits.planning",
     "plot_region": "report.region",
     "prove": "reliable.proofs",
+    "run_worlds": "limits.worlds.trial",
     "tune": "stable.tuning",
     "verify": "reliable.verification",
     "write_report": "report.audit_page",

@@ -1,6 +1,5 @@
 """`audit`."""
 
-import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from unswayed.arrays import Rows
 from unswayed.cli.job import Job
-from unswayed.errors import InputError, Note
+from unswayed.errors import InputError
 from unswayed.exposure.auditing import audit
 from unswayed.exposure.results import Audit, Poisoning
 from unswayed.exposure.written import Written
@@ -23,7 +22,7 @@ from unswayed.files.writing import (
     write_table,
 )
 from unswayed.report.exposure import show_audit
-from unswayed.report.terminal import say, say_where
+from unswayed.report.terminal import noting, say, say_where
 from unswayed.tables.rows import take_rows
 from unswayed.tables.targets import match_truth
 
@@ -38,7 +37,7 @@ def run(options: Namespace) -> int:
     )
     if test.y is None:
         raise InputError(f"{options.test} lacks the target, which an audit measures errors on.")
-    with warnings.catch_warnings(record=True, action="always", category=Note) as caught:
+    with noting(job.notes):
         result = audit(
             _cells(training),
             training.y,
@@ -52,7 +51,6 @@ def run(options: Namespace) -> int:
             scale=options.scale,
             attacker_knows_test=options.attacker_knows_test,
         )
-    job.notes += [str(warning.message) for warning in caught if warning.category is Note]
     notes = job.show_notes()
     if options.out:
         _save(result.best, options.out, training)

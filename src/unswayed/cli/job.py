@@ -9,7 +9,7 @@ import numpy as np
 from unswayed.cli.source import source_of
 from unswayed.files.samples import Sample, read_queries, read_training
 from unswayed.files.writing import write_table
-from unswayed.report.terminal import say
+from unswayed.report.terminal import show_notes
 from unswayed.results import Predictions
 from unswayed.stable.settings import Settings
 from unswayed.threats import Threat
@@ -32,10 +32,7 @@ class Job:
         return cls(training, read_queries(options.query, source, training), threat, settings, [])
 
     def show_notes(self) -> list[str]:
-        notes = list(dict.fromkeys(self.training.notes + self.queries.notes + self.notes))
-        for note in notes:
-            say(f"note: {note}", stderr=True)
-        return notes
+        return show_notes(self.training.notes + self.queries.notes + self.notes)
 
     def write_predictions(self, path: Path | None, result: Predictions) -> None:
         """With a blank line for each query that could not be read, so that the rest keep their places."""

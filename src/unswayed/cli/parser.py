@@ -83,6 +83,15 @@ _OPTIONS = {
                        default="balanced"),
     "--attacker-knows-test": _flag("aim the attacks at the test rows, as the papers do"),
     "--out:poison": _option("save the best attack's rows: .parquet, .jsonl or .npz", "FILE", Path),
+    "--error": _option("the most error to allow on each class", "SHARE", values.share),
+    "--confidence": _option("the chance that learning must succeed", "SHARE", values.share, default=0.95),
+    "--noise": _option("the share of rows that an adversary writes", "SHARE", values.share),
+    "--hypotheses:count": _option("their number, or conjunctions:BITS, disjunctions:BITS, parities:BITS, "
+                                  "stumps:BITS or intervals:VALUES", "H"),
+    "--radius": _option("how far each row may be moved; pixels run from 0 to 1", "R", float),
+    "--norm": _option("how a move is measured", choices=("l2", "linf", "hamming"), default="l2"),
+    "--accuracy": _option("the robust accuracy that you need", "SHARE", values.share, default=0.9),
+    "--out:pairs": _option("write the conflicting pairs: .csv, .tsv, .parquet or .jsonl", "FILE", Path),
     "--regress": _flag("the votes are numbers: take their median"),
 }
 _JOB = "train query --target --threat --contributor --settings --out --json"
@@ -118,6 +127,10 @@ _COMMANDS = {
     "audit": _Command("audit:run", "measure what poison can do to an ordinary linear model",
                       "train test --target --fraction --loss --strength --classes --box --range "
                       "--scale --attacker-knows-test --out:poison --report --json"),
+    "plan": _Command("plan:run", "say whether a rate of malicious rows can be survived, and how",
+                     "--error! --confidence --noise! --hypotheses:count! --json"),
+    "diagnose": _Command("diagnose:run", "say whether any model can be robust to moved queries",
+                         "train --target --radius! --norm --accuracy --out:pairs --json"),
     "assign": _Command("outside:assign", "deal rows to models that you train yourself",
                        "train --target --partitions! --spread --threat --contributor --seed --out!"),
     "radii": _Command("outside:radii", "certify those models' votes or scores",

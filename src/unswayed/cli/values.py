@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+from decimal import Decimal
 
 
 def count(text: str) -> int:
@@ -12,8 +13,8 @@ def count(text: str) -> int:
 
 def share(text: str) -> float:
     try:
-        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
+        share = float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+    except ArithmeticError:
         share = -1
     if not 0 <= share <= 1:
         raise argparse.ArgumentTypeError(f"must be a share like 0.9 or 90%, not {text!r}")

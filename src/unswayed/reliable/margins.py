@@ -113,7 +113,9 @@ class GlobalMarginClassifier(_Margin):
         while self.widest_ > 0:
             rows = order[: size if 2 * size < len(order) else None]
             reach = float(self.space_.distance_of(np.array(self.widest_)))
-            pairs, keys = close_pairs(self.space_.rows[rows], self.codes_[rows], self.metric, reach)
+            pairs, keys, _ = close_pairs(
+                self.space_.rows[rows], self.codes_[rows], self.metric, reach
+            )
             graph, unused = Graph.of(len(rows), pairs, keys), np.empty(0, np.int64)
             found = _widest(graph, graph.matching(), np.sort(keys), unused, keys[:0], self.spare_)
             self.widest_ = min(self.widest_, found)

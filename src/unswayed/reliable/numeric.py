@@ -40,8 +40,8 @@ class Points:
             shown = ", ".join(repr(self.names[p] if self.names else int(p)) for p in wordy[:5])
             shown += f" and {len(wordy) - 5} more" * (len(wordy) > 5)
             raise InputError(
-                f"these hypotheses need numbers, but there is text in {shown}. Encode it, or leave "
-                "it out (features=, or --ignore)."
+                f"this needs numbers, but there is text in {shown}. Encode it, or leave "
+                "it out (with --ignore, on the command line)."
             )
         self.complete = np.asarray(~np.isnan(self.training).any(axis=1))
         if not self.complete.any():

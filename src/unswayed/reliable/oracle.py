@@ -1,7 +1,7 @@
 """What a hypothesis class must answer: the fewest training mistakes that go with each label."""
 
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -53,6 +53,19 @@ class Hypotheses(Protocol):
     """A hypothesis class. Its `str` names one member, as in "the truth is a halfspace"."""
 
     def prepare(self, X: Rows, y: Array) -> Oracle: ...
+
+
+@runtime_checkable
+class Finite(Protocol):
+    """A class whose hypotheses have places from 0 up to its length."""
+
+    def __len__(self) -> int: ...
+
+    def apply(self, place: int, X: Rows) -> Array:
+        """The labels that one hypothesis gives."""
+
+    def mistakes_on(self, X: Rows, label: Any) -> Ints:
+        """Each hypothesis's mistakes on rows that all have this label."""
 
 
 @runtime_checkable

@@ -42,6 +42,9 @@ class Rules:
             raise InputError(f"rule {place} must give one label a row, not shape {answers.shape}.")
         return answers
 
+    def mistakes_on(self, X: Rows, label: Any) -> Ints:
+        return np.array([np.count_nonzero(self.apply(p, X) != label) for p in range(len(self))])
+
     def prepare(self, X: Rows, y: Array) -> "_Counted":
         return _Counted(self, X, y)
 

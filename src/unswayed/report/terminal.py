@@ -1,11 +1,15 @@
 """Text for the terminal. Whatever came from the data is shown as plain characters."""
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from unswayed.errors import Note
 
 _LONGEST_CELL = 60
 #: A table's heads and rows.
@@ -25,6 +29,23 @@ def plain(text: object) -> str:
 def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
     console = _Console(stderr=stderr, highlight=False)
     console.print(Text(plain(text), style), soft_wrap=stderr or not console.is_terminal)
+
+
+@contextmanager
+def noting(notes: list[str]) -> Iterator[None]:
+    """Add the library's notes to the list, rather than show them."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", Note)
+        yield
+    notes += [str(warning.message) for warning in caught if warning.category is Note]
+
+
+def show_notes(notes: Iterable[str]) -> list[str]:
+    """Show each once, and return those."""
+    distinct = list(dict.fromkeys(notes))
+    for note in distinct:
+        say(f"note: {note}", stderr=True)
+    return distinct
 
 
 def say_where(what: str, path: object, option: str) -> None:
