@@ -11,7 +11,7 @@ from unswayed.arrays import Floats, Ints
 from unswayed.bounds.matching import Graph
 
 #: Limits on work rather than time, so that results repeat.
-_MOST_PAIRS_TO_SOLVE, _MOST_SOLVED, _NODES = 1_000, 300, 200
+_MOST_PAIRS_TO_SOLVE, _NODES = 4_000, 50
 
 
 def forced_errors(codes: Ints, pairs: Ints, distances: Floats) -> tuple[int, bool]:
@@ -34,13 +34,11 @@ def forced_errors(codes: Ints, pairs: Ints, distances: Floats) -> tuple[int, boo
     )[1]
     odd = np.unique(groups[sides[:n_rows] == sides[n_rows:]])
     group_of_pair = groups[pairs[:, 0]]
-    small = odd[np.bincount(group_of_pair, minlength=len(bounds))[odd] <= _MOST_PAIRS_TO_SOLVE]
-    exact, few = (
-        len(odd) == len(small) <= _MOST_SOLVED,
-        np.isin(group_of_pair, small[:_MOST_SOLVED]),
-    )
+    sizes = np.bincount(group_of_pair, minlength=len(bounds))[odd]
+    small = odd[np.argsort(sizes, kind="stable")[np.cumsum(np.sort(sizes)) <= _MOST_PAIRS_TO_SOLVE]]
+    exact, few = len(small) == len(odd), np.isin(group_of_pair, small)
     pairs, group_of_pair = pairs[few], group_of_pair[few]
-    for group in small[:_MOST_SOLVED]:
+    for group in small:
         bound, solved = _least_cover(pairs[group_of_pair == group])
         bounds[group], exact = max(bounds[group], bound), exact and solved
     return int(bounds.sum()), exact

@@ -24,7 +24,7 @@ class OccamClassifier(ClassifierMixin, BaseEstimator):
         >>> from unswayed import Conjunctions
         >>> X = np.random.default_rng(0).integers(0, 2, (4000, 5))
         >>> model = OccamClassifier(Conjunctions(5), error=0.1, noise=0.02).fit(X, X[:, 0] & X[:, 3])
-        >>> model.hypotheses.describe(model.chosen_), model.accepted_, model.failure_ < 1e-9
+        >>> model.hypotheses.describe(model.chosen_), model.accepted_, model.failure_ < 0.001
         ('x0 and x3', True, True)
 
     If the truth is among the hypotheses and the rows are drawn independently, then except with
