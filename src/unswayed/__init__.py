@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from unswayed.attacks.result import Attack as Attack
     from unswayed.attacks.targeted import attack as attack
+    from unswayed.cluster.table import fit_on_cluster as fit_on_cluster
     from unswayed.errors import InputError as InputError
     from unswayed.exposure.auditing import audit as audit
     from unswayed.exposure.gaussian import optimal_gaussian_attack as optimal_gaussian_attack
@@ -50,6 +51,8 @@ if TYPE_CHECKING:
     from unswayed.report.region import plot_region as plot_region
     from unswayed.results import Certificate as Certificate
     from unswayed.results import Interval as Interval
+    from unswayed.saving.models import load as load
+    from unswayed.saving.models import save as save
     from unswayed.stable.cascade import CascadeClassifier as CascadeClassifier
     from unswayed.stable.certified import CertifiedClassifier as CertifiedClassifier
     from unswayed.stable.certified import CertifiedRegressor as CertifiedRegressor
@@ -108,6 +111,8 @@ _HOMES = {
     "audit": "exposure.auditing",
     "diagnose": "limits.diagnosis",
     "find_confusion": "limits.confusion",
+    "fit_on_cluster": "cluster.table",
+    "load": "saving.models",
     "make_hard_function": "limits.worlds.coded",
     "make_learnable": "limits.worlds.gaussians",
     "make_lipschitz": "limits.worlds.lipschitz",
@@ -120,6 +125,7 @@ _HOMES = {
     "plot_region": "report.region",
     "prove": "reliable.proofs",
     "run_worlds": "limits.worlds.trial",
+    "save": "saving.models",
     "tune": "stable.tuning",
     "verify": "reliable.verification",
     "write_report": "report.audit_page",

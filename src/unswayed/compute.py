@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cache
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 import joblib
@@ -15,6 +16,9 @@ from threadpoolctl import ThreadpoolController
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+#: Queries are read, turned into features and answered this many at a time.
+QUERIES_IN_A_BLOCK = 2**15
 
 #: Wraps a stream of finished steps to show progress: (steps, their number, what is being done).
 progress_display: ContextVar[Callable[[Iterable[Any], int, str], Iterable[Any]] | None] = (
@@ -56,9 +60,31 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+class _OneThread:
+    """The limit is the whole process's, so it is lifted only when the last thread is done with it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = _blas().limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+_ONE_THREAD = _OneThread()
+
+
+def one_blas_thread() -> AbstractContextManager[None]:
     """For many small products, which threads slow down, and whose rounding must not follow them."""
-    return cast(AbstractContextManager[Any], _blas().limit(limits=1))
+    return _ONE_THREAD
 
 
 @cache

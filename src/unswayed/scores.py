@@ -59,6 +59,10 @@ def balanced_share(hits: Bools, classes: Ints) -> float:
     return float((np.bincount(classes, hits)[sizes > 0] / sizes[sizes > 0]).mean())
 
 
-def median_radius(radius: Ints, right: Bools) -> float:
-    """The median radius, with a wrong prediction counted as -1."""
-    return float(np.median(np.where(right, radius, -1)))
+def median_radius(radius: Ints, right: Bools, counts: Ints | None = None) -> float:
+    """The median radius, with a wrong prediction counted as -1. Each stands for `counts` queries."""
+    radii = np.where(right, radius, -1)
+    order = np.argsort(radii)
+    up_to = np.cumsum(np.ones_like(order) if counts is None else counts[order])
+    middle = np.searchsorted(up_to, [(up_to[-1] - 1) // 2, up_to[-1] // 2], side="right")
+    return float(radii[order[middle]].mean())

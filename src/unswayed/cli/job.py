@@ -2,15 +2,10 @@
 
 from argparse import Namespace
 from dataclasses import dataclass
-from pathlib import Path
-
-import numpy as np
 
 from unswayed.cli.source import source_of
 from unswayed.files.samples import Sample, read_queries, read_training
-from unswayed.files.writing import write_table
 from unswayed.report.terminal import show_notes
-from unswayed.results import Predictions
 from unswayed.stable.settings import Settings
 from unswayed.threats import Threat
 
@@ -29,18 +24,9 @@ class Job:
         settings = Settings.of(options.settings)
         source = source_of(options, settings.schema)
         training = read_training(options.train, source, threat)
-        return cls(training, read_queries(options.query, source, training), threat, settings, [])
+        return cls(
+            training, read_queries(options.query, source, training.layout), threat, settings, []
+        )
 
     def show_notes(self) -> list[str]:
         return show_notes(self.training.notes + self.queries.notes + self.notes)
-
-    def write_predictions(self, path: Path | None, result: Predictions) -> None:
-        """With a blank line for each query that could not be read, so that the rest keep their places."""
-        if path is not None:
-            columns = {
-                name: np.insert(cells.astype(object), self.queries.skipped, np.array(None)).tolist()
-                for name, cells in result.columns().items()
-            }
-            write_table(
-                path, columns | ({"file": self.queries.files} if self.queries.files else {})
-            )

@@ -1,6 +1,8 @@
 """Parse the command line, run one command, and turn its outcome into an exit status."""
 
+import errno
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,6 +12,12 @@ from unswayed.cli.parser import build_parser
 from unswayed.errors import InputError, Note
 
 _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+
+
+def run() -> None:
+    """The installed command. Being told to stop is like Ctrl-C, so that no scratch file is left."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(main())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,9 +37,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("the input is too large for this machine's memory.", _BAD_INPUT)
     except KeyboardInterrupt:
         return _fail("interrupted.", _INTERRUPTED)
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC) and not isinstance(
+            error, BrokenPipeError
+        ):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
+        return (
+            _fail("the disk is full.", _BAD_INPUT) if error.errno == errno.ENOSPC else _BROKEN_PIPE
+        )
     return status
 
 

@@ -92,9 +92,16 @@ _OPTIONS = {
     "--norm": _option("how a move is measured", choices=("l2", "linf", "hamming"), default="l2"),
     "--accuracy": _option("the robust accuracy that you need", "SHARE", values.share, default=0.9),
     "--out:pairs": _option("write the conflicting pairs: .csv, .tsv, .parquet or .jsonl", "FILE", Path),
+    "model": _option("a file that --save wrote", "MODEL", Path),
+    "--save": _option("keep the model, for predict", "MODEL", Path),
+    "--update": _option("reuse this saved model's unchanged partitions", "MODEL", Path),
+    "--scheduler": _option("fit Parquet files on Dask: its address, or 'local'", "ADDRESS"),
+    "--target:scored": _option("the column to score against, if not the model's own", "COL"),
+    "--budget:saved": _option("to report on (default: the model's)", "N", values.count),
     "--regress": _flag("the votes are numbers: take their median"),
 }
 _JOB = "train query --target --threat --contributor --settings --out --json"
+_SERVING = "--report --save --update --scheduler --require"
 
 
 class _Command(NamedTuple):
@@ -110,10 +117,13 @@ class _Command(NamedTuple):
 
 _COMMANDS = {
     "demo": _Command("demo:run", "poison a plain model and a certified one, side by side"),
-    "classify": _Command("predict:classify", "predict classes, each with a certified radius",
-                         f"{_JOB} --budget --report --require"),
-    "regress": _Command("predict:regress", "predict numbers, each with a certified range",
-                        f"{_JOB} --budget! --tolerance --report --require"),
+    "classify": _Command("train:classify", "predict classes, each with a certified radius",
+                         f"{_JOB} --budget {_SERVING}"),
+    "regress": _Command("train:regress", "predict numbers, each with a certified range",
+                        f"{_JOB} --budget! --tolerance {_SERVING}"),
+    "predict": _Command("predict:run", "answer queries with a saved model",
+                        "model query --target:scored --budget:saved --tolerance --out --report --json "
+                        "--require"),
     "tune": _Command("tune:run", "choose a method and its size on held-out rows",
                      "train --target --budget! --out:toml! --tolerance --threat --contributor "
                      "--validation --min-accuracy --settings:schema --json"),
@@ -152,7 +162,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"unswayed {version('unswayed')}")
     # For commands that read files but lack these options.
-    parser.set_defaults(threat=THREATS[0], contributor=None, settings=None)
+    parser.set_defaults(threat=THREATS[0], contributor=None, settings=None, tolerance=None)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (function, about, options) in _COMMANDS.items():
         command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
@@ -161,7 +171,7 @@ def build_parser() -> argparse.ArgumentParser:
             key = option.removesuffix("!")
             required: dict[str, Any] = {"required": True} if option != key else {}
             command.add_argument(key.partition(":")[0], **_OPTIONS[key] | required)
-        if "train" in options.split():
+        if {"train", "query"} & set(options.split()):
             reading = command.add_argument_group("reading files")
             for option, details in _READING.items():
                 reading.add_argument(option, **details)

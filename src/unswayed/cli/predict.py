@@ -1,157 +1,188 @@
-"""`classify` and `regress`."""
+"""Answer a file of queries with a fitted model, a block at a time; and `predict`."""
 
 from argparse import Namespace
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from unswayed.arrays import Array, Ints
-from unswayed.cli.job import Job
+from unswayed.arrays import Array
+from unswayed.cli.source import source_of
+from unswayed.compute import QUERIES_IN_A_BLOCK
 from unswayed.errors import InputError
-from unswayed.files.writing import PAGE_FORMATS, check_outputs, to_json
-from unswayed.report.advice import explain_shortfall
+from unswayed.files.samples import Sample, Source, stream_queries
+from unswayed.files.sheet import Layout
+from unswayed.files.writing import PAGE_FORMATS, check_outputs, table_writer, to_json
 from unswayed.report.run import show_run
 from unswayed.report.summary import Summary, budgets_to_show, summarise_classes, summarise_numbers
-from unswayed.report.terminal import percent, say, say_where
+from unswayed.report.tally import ClassTally, NumberTally
+from unswayed.report.terminal import percent, say, say_where, show_notes
 from unswayed.results import Certificate, Interval
 from unswayed.scores import Tolerance
 from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
-from unswayed.stable.support import find_shortfall
-from unswayed.tables.targets import match_truth
+from unswayed.tables.cells import as_column
+from unswayed.tables.schema import Schema
+from unswayed.tables.targets import is_labelled
 
-Result = TypeVar("Result", Certificate, Interval)
-
-
-def classify(options: Namespace) -> int:
-    job = _start(options)
-    data = (job.training.X, job.training.y, job.training.groups)
-    model = CertifiedClassifier(options.budget, threat=options.threat, settings=job.settings).fit(
-        *data
-    )
-    result = _capped(model.certify(job.queries.X), job)
-    _note_labels(model, job)
-    labels, counts = model.labels_.values, model.label_counts_
-    truth: Ints | None = None
-    unprotected: Array | None = None
-    if job.queries.y is not None:
-        truth, labels = match_truth(job.queries.y, labels)
-        if unseen := labels[len(counts) :].tolist():
-            job.notes.append(f"No training row has the queries' label {unseen[0]!r}.")
-        counts = np.append(counts, np.zeros(len(unseen), dtype=int))
-        if (truth >= 0).any():
-            unprotected = model.unprotected().fit(*data[:2]).predict(job.queries.X)
-    summary = summarise_classes(result, options.budget, labels, counts, truth, unprotected)
-    return _finish(options, job, model, data, result, summary, truth)
+Model = CertifiedClassifier | CertifiedRegressor
 
 
-def regress(options: Namespace) -> int:
-    tolerance = None if options.tolerance is None else Tolerance.parse(options.tolerance)
-    job = _start(options)
-    data = (job.training.X, job.training.target_values(), job.training.groups)
-    if np.isnan(data[1]).all():
-        raise InputError(
-            f"the target in {options.train} holds no numbers; for labels, use classify."
-        )
-    model = CertifiedRegressor(options.budget, threat=options.threat, settings=job.settings).fit(
-        *data
-    )
-    budgets = sorted({options.budget, *budgets_to_show(options.budget)})
-    results = [_capped(one, job) for one in model.intervals(job.queries.X, budgets)]
-    truth = None if job.queries.y is None else job.queries.target_values()
-    unprotected = None
-    if truth is not None and not np.isnan(truth).all():
-        unprotected = model.unprotected().fit(*data[:2]).predict(job.queries.X)
-    summary = summarise_numbers(
-        results, options.budget, tolerance, model.typical_, truth, unprotected
-    )
-    return _finish(
-        options, job, model, data, results[budgets.index(options.budget)], summary, truth
-    )
+class Queries:
+    """The first block is read at once, so that a wrong file is refused before any fitting."""
+
+    def __init__(self, options: Namespace, source: Source, layout: Layout) -> None:
+        self.notes: list[str] = []
+        self._rest = stream_queries(options.query, source, layout, QUERIES_IN_A_BLOCK, self.notes)
+        self.first = next(self._rest)
+
+    def __iter__(self) -> Iterator[Sample]:
+        return chain([self.first], self._rest)
 
 
-def _start(options: Namespace) -> Job:
+@dataclass
+class Answering:
+    """`baseline` fits the unprotected model, if the training rows are at hand."""
+
+    options: Namespace
+    model: Model
+    queries: Queries
+    tolerance: Tolerance | None
+    baseline: Callable[[], Model] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        budget, model = self.options.budget, self.model
+        self.tally: ClassTally | NumberTally
+        if isinstance(model, CertifiedClassifier):
+            self.tally = ClassTally(model.labels_.values, model.label_counts_)
+        else:
+            budgets = sorted({budget, *budgets_to_show(budget)})
+            self.tally = NumberTally(budgets, budget, self.tolerance, model.typical_)
+        self.n_records = 0
+
+    def run(self) -> Summary:
+        """Write the predictions, and return their summary."""
+        with ExitStack() as stack:
+            write, columns = None, {}
+            for block in self.queries:
+                if len(block.X):
+                    columns = self._answer(block).columns()
+                if self.options.out:
+                    write = write or stack.enter_context(
+                        table_writer(self.options.out, self._examples())
+                    )
+                    write(
+                        block.in_place(
+                            {name: cells[: len(block.X)] for name, cells in columns.items()}
+                        )
+                    )
+                self.n_records += len(block.X) + len(block.skipped)
+                self.notes += [note for note in block.notes if note not in self.notes][:10]
+        self.notes += self.queries.notes
+        if isinstance(self.tally, NumberTally):
+            summary, reach = summarise_numbers(self.tally), self.options.budget - 1
+        else:
+            summary, reach = (
+                summarise_classes(self.tally, self.options.budget),
+                self.tally.cells.radius.max(),
+            )
+            if unseen := self.tally.labels[len(self.tally.training_counts) :].tolist():
+                self.notes.append(f"No training row has the queries' label {unseen[0]!r}.")
+        self.notes += [cap.explain() for cap in self.model.caps_ if cap.radius <= reach]
+        return summary | {
+            "method": self.model.describe(),
+            "training_rows": self.model.n_rows_ - self.model.n_skipped_,
+            "fingerprint": self.model.fingerprint_,
+            "shortfall": None,
+        }
+
+    def finish(self, summary: Summary) -> int:
+        """Show the summary, and return the exit status."""
+        options = self.options
+        summary["notes"] = show_notes(self.notes)
+        if options.report:
+            from unswayed.report.run_page import write_run_report
+
+            write_run_report(options.report, summary, self.tally)
+        if options.json:
+            print(to_json(summary, indent=2))
+        else:
+            show_run(summary)
+            say()
+            say_where("The predictions", options.out, "--out")
+            for what in ("report", "save"):
+                if path := getattr(options, what, None):
+                    say(f"The {'model' if what == 'save' else what} is in {path}.")
+        certified = summary["certified"] * summary["queries"] / self.n_records
+        if options.require is not None and certified < options.require - 1e-12:
+            shortfall = f"{percent(certified)} is certified; {percent(options.require)} is required"
+            say(f"unswayed: {shortfall}.", stderr=True)
+            return 1
+        return 0
+
+    @cached_property
+    def _unprotected(self) -> Model | None:
+        return self.baseline() if self.baseline else None
+
+    def _answer(self, block: Sample) -> Certificate | Interval:
+        numbers = block.record_numbers()
+        names = numbers + self.n_records if block.files is None else np.array(block.files)[numbers]
+        truth, plain = block.y, None
+        if truth is not None and isinstance(self.tally, NumberTally):
+            truth = block.target_values()
+        if truth is not None and is_labelled(as_column(truth)).any() and self._unprotected:
+            plain = self._unprotected.predict(block.X)
+        result: Certificate | Interval
+        if isinstance(self.tally, NumberTally):
+            results = self.model.intervals(block.X, list(self.tally.budgets))
+            self.tally.add(results, truth, plain, names)
+            result = results[self.tally.budgets.index(self.options.budget)]
+        else:
+            result = self.model.certify(block.X)
+            self.tally.add(result, truth, plain, names)
+        if not self.n_records:
+            self.first_result = result
+        return result
+
+    def _examples(self) -> dict[str, list[Any]]:
+        columns: dict[str, Array] = self.first_result.columns()
+        examples = {name: cells[:1].tolist() for name, cells in columns.items()}
+        if isinstance(self.model, CertifiedClassifier):
+            examples["prediction"] = self.model.classes_.tolist()
+        return examples | ({"file": [""]} if self.queries.first.files else {})
+
+
+def tolerance_of(options: Namespace) -> Tolerance | None:
     if options.require is not None and options.budget is None:
         raise InputError("--require needs --budget.")
+    return None if options.tolerance is None else Tolerance.parse(options.tolerance)
+
+
+def run(options: Namespace) -> int:
+    from unswayed.saving.models import load
+
     check_outputs(
-        [options.train, options.query], (options.out, None), (options.report, PAGE_FORMATS)
+        [options.model, options.query], (options.out, None), (options.report, PAGE_FORMATS)
     )
-    return Job.read(options)
-
-
-def _capped(result: Result, job: Job) -> Result:
-    for cap in job.training.caps:
-        if cap.radius < (result.budget if isinstance(result, Interval) else result.radius.max()):
-            job.notes.append(cap.explain())
-        result = result.capped(cap.radius)
-    return result
-
-
-def _note_labels(model: CertifiedClassifier, job: Job) -> None:
-    job.notes += [
-        f"Read {spellings} as one label. The commonest spelling is written, and radii stop where "
-        "poison could change which that is; list the labels in a settings file to fix them."
-        for spellings in list(model.labels_.merged.values())[:5]
-    ]
-    if model.looks_like_amounts():
-        job.notes.append(
-            f"The target has {len(model.classes_):,} labels; for amounts, use regress."
+    model = load(options.model)
+    if not isinstance(model, Model):
+        raise InputError(
+            f"{options.model} holds a {type(model).__name__}; use it from Python, with load."
         )
-
-
-def _finish(
-    options: Namespace,
-    job: Job,
-    model: CertifiedClassifier | CertifiedRegressor,
-    data: tuple[Any, Any, Any],
-    result: Certificate | Interval,
-    summary: Summary,
-    truth: Array | None,
-) -> int:
-    job.write_predictions(options.out, result)
-    if model.n_skipped_:
-        job.notes.append(f"Skipped {model.n_skipped_:,} training row(s) with no usable target.")
-    summary |= {
-        "method": model.describe(),
-        "training_rows": len(job.training.X) - model.n_skipped_,
-        "skipped_without_target": model.n_skipped_,
-        "skipped_malformed": len(job.training.skipped),
-        "shortfall": None,
+    options.budget = model.budget if options.budget is None else options.budget
+    if isinstance(model, CertifiedRegressor) and options.budget is None:
+        raise InputError(f"{options.model} was fitted without a budget; give --budget.")
+    if isinstance(model, CertifiedClassifier) and options.tolerance is not None:
+        raise InputError(f"--tolerance is for numbers, and {options.model} predicts classes.")
+    usual = vars(Schema())
+    declared = {
+        name: value for name, value in vars(model.cell_schema()).items() if value != usual[name]
     }
-    # Where a cap is what stops the budget, its own note gives the cause.
-    caps = [
-        *job.training.caps,
-        *(
-            [model.labels_.caps[code] for code in model.labels_.merged]
-            if isinstance(model, CertifiedClassifier)
-            else []
-        ),
-    ]
-    capped = any(cap.radius < (options.budget or 0) for cap in caps)
-    # The advice is for models whose size follows the budget.
-    if (
-        not capped
-        and not job.settings.stages
-        and (shortfall := find_shortfall(model, result, data, job.queries.X))
-    ):
-        summary["shortfall"] = explain_shortfall(shortfall, summary)
-    summary["notes"] = job.show_notes()
-    if options.report:
-        from unswayed.report.run_page import write_run_report
-
-        write_run_report(options.report, summary, result, truth, job.queries)
-    if options.json:
-        print(to_json(summary, indent=2))
-    else:
-        show_run(summary)
-        say()
-        say_where("The predictions", options.out, "--out")
-        if options.report:
-            say(f"The report is {options.report}.")
-    certified = summary["certified"] * len(result) / (len(result) + len(job.queries.skipped))
-    if options.require is not None and certified < options.require - 1e-12:
-        say(
-            f"unswayed: {percent(certified)} is certified; {percent(options.require)} is required.",
-            stderr=True,
-        )
-        return 1
-    return 0
+    layout = replace(model.layout_, target=options.target or model.layout_.target)
+    source = replace(source_of(options, declared), target=layout.target)
+    answering = Answering(options, model, Queries(options, source, layout), tolerance_of(options))
+    return answering.finish(answering.run())

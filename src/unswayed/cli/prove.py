@@ -9,7 +9,8 @@ import numpy as np
 
 from unswayed.cli.job import Job
 from unswayed.errors import InputError, Note
-from unswayed.files.writing import check_outputs, replacing, to_json
+from unswayed.files.access import replacing
+from unswayed.files.writing import check_outputs, to_json, write_table
 from unswayed.reliable.classifier import ReliableClassifier
 from unswayed.reliable.halfspaces.oracle import Halfspaces
 from unswayed.reliable.numeric import Points
@@ -70,7 +71,8 @@ def run(options: Namespace) -> int:
             plot_region(model, training.X, y).savefig(
                 scratch, format=options.plot.suffix[1:].lower()
             )
-    job.write_predictions(options.out, result)
+    if options.out:
+        write_table(options.out, queries.in_place(result.columns()))
     summary["notes"] = job.show_notes()
     if options.json:
         print(to_json(summary, indent=2))

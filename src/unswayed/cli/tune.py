@@ -5,8 +5,9 @@ from typing import Any
 
 from unswayed.cli.source import source_of
 from unswayed.errors import InputError
+from unswayed.files.access import replacing
 from unswayed.files.samples import Sample, read_queries, read_training
-from unswayed.files.writing import check_output, replacing, to_json
+from unswayed.files.writing import check_output, to_json
 from unswayed.report.terminal import percent, say, show_table
 from unswayed.stable.settings import Settings
 from unswayed.stable.tuning import Trial, Tuning, tune
@@ -24,7 +25,7 @@ def run(options: Namespace) -> int:
     training = read_training(
         options.train, source, Threat(options.threat, options.contributor is not None)
     )
-    held = options.validation and read_queries(options.validation, source, training)
+    held = options.validation and read_queries(options.validation, source, training.layout)
     if held and held.y is None:
         raise InputError(f"{options.validation} has no target to score against.")
 

@@ -4,6 +4,7 @@ import csv
 import gzip
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -12,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from unswayed.errors import InputError
-from unswayed.files.sheet import HEADER_LINES, Dialect, Request, Sheet, header_names
+from unswayed.files.sheet import HEADER_LINES, Dialect, Request, Sheet, header_names, in_blocks
 from unswayed.tables.choices import Cap, commonest
 
 _SEPARATORS = ",\t;|"
@@ -25,7 +26,8 @@ def open_text(path: Path, encoding: str) -> IO[str]:
     return text
 
 
-def read_delimited(path: Path, request: Request) -> Sheet:
+def read_delimited(path: Path, request: Request) -> Iterator[Sheet]:
+    """Blocks that share one list of notes, which is complete once the last has been read."""
     csv.field_size_limit(2**31 - 1)  # A long cell is cut later; it must not stop the job.
     dialect = request.dialect
     usual = "\t" if {".tsv", ".tab"} & set(map(str.lower, path.suffixes)) else None
@@ -34,7 +36,10 @@ def read_delimited(path: Path, request: Request) -> Sheet:
     with open_text(path, dialect.encoding) as text:
         if not dialect.header:
             records = _records(text, usual, request, path, 0, notes)
-            sheet = _without_header(list(records), usual, request, path)
+            first = _without_header(list(islice(records, request.block)), usual, request, path)
+            notes += first.notes
+            names, separator = first.names, usual
+            yield replace(first, notes=notes)
         else:
             top = list(islice(text, HEADER_LINES))
             end, separator, lines = _find_header(top, usual, request, path)
@@ -42,11 +47,13 @@ def read_delimited(path: Path, request: Request) -> Sheet:
             records = _records(chain(top[end:], text), separator, request, path, end, notes)
             if len(header := lines[-1]) > 1:  # Files that were joined end to end repeat it.
                 records = (record for record in records if record != header)
-            sheet = _collect(header_names(header, str(path)), records, separator)
-            if not len(sheet.columns[0]) and sheet.skipped:
+            names = header_names(header, str(path))
+            first = _collect(names, islice(records, request.block), separator)
+            if not len(first.columns[0]) and first.skipped:
                 raise InputError(f"no record of {path} is as wide as the header on line {end}.")
-    sheet.notes += notes
-    return sheet
+            yield replace(first, notes=notes)
+        for block in in_blocks(records, request.block):
+            yield replace(_collect(names, block, separator), notes=notes)
 
 
 def _find_header(
@@ -123,7 +130,7 @@ def _without_header(
     if request.like is not None:
         names = request.like.names
         if widths[len(names) - 1] > widths[len(names)]:
-            names = tuple(name for name in names if name != request.target)
+            names = tuple(name for name in names if name != request.like.target)
     elif request.dialect.columns is not None:
         names = header_names(request.dialect.columns, "--columns")
     elif request.contributor is not None:

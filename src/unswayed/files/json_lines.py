@@ -8,20 +8,26 @@ from typing import Any
 
 from unswayed.errors import InputError
 from unswayed.files.delimited import open_text
-from unswayed.files.sheet import Request, Sheet, header_names
+from unswayed.files.sheet import Request, Sheet, header_names, in_blocks
 from unswayed.tables.cells import tidy_name
 from unswayed.tables.choices import Cap, commonest, count_backers
 from unswayed.tables.targets import read_contributors
 
 
-def read_json_lines(path: Path, request: Request) -> Sheet:
+def read_json_lines(path: Path, request: Request) -> Iterator[Sheet]:
+    blocks = in_blocks(_parse(path, request.dialect.encoding), request.block)
+    for place, block in enumerate(blocks):
+        yield _sheet(block, path, request, first=not place)
+
+
+def _sheet(block: Iterator[object], path: Path, request: Request, first: bool) -> Sheet:
     records, skipped = [], []
-    for record in _parse(path, request.dialect.encoding):
+    for record in block:
         if isinstance(record, dict):
             records.append(record)
         else:
             skipped.append(len(records))
-    if not records:
+    if first and not records:
         raise InputError(f"{path} holds no records; it should have one JSON object on each line.")
     tidy = cache(tidy_name)
     keys = dict.fromkeys(key for record in records for key in record)
@@ -35,6 +41,8 @@ def read_json_lines(path: Path, request: Request) -> Sheet:
     caps, notes = [], []
     if request.like is not None:
         present = set(map(tidy, keys))
+        # Whether a feature is there at all is judged on the first block.
+        present |= set(map(tidy, () if first else request.required))
         names = tuple(name for name in request.like.names if tidy(name) in present)
     elif request.dialect.columns is not None:
         names = header_names(request.dialect.columns, "--columns")

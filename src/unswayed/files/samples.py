@@ -1,24 +1,24 @@
 """A training or query file as features, target and contributors."""
 
 import re
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from unswayed.arrays import Array, Floats, Ints, Rows
-from unswayed.errors import InputError, suggest
+from unswayed.errors import InputError
+from unswayed.files.access import check_expansion, format_of, reading
 from unswayed.files.arrays import read_arrays
 from unswayed.files.delimited import read_delimited
 from unswayed.files.json_lines import read_json_lines
-from unswayed.files.parquet import read_parquet
+from unswayed.files.parquet import SUFFIXES as PARQUET_SUFFIXES
+from unswayed.files.parquet import parquet_files, read_parquet
 from unswayed.files.pictures import read_pictures
-from unswayed.files.sheet import Dialect, Request, Sheet
+from unswayed.files.sheet import Dialect, Layout, Request, Sheet
 from unswayed.files.workbook import read_workbook
 from unswayed.tables.cells import as_objects, read_cells, tidy_name
 from unswayed.tables.choices import Cap, commonest, count_backers
@@ -28,7 +28,7 @@ from unswayed.tables.targets import read_labels, tidy_key
 from unswayed.threats import Threat
 
 _READERS = {
-    **dict.fromkeys((".parquet", ".pq"), read_parquet),
+    **dict.fromkeys(PARQUET_SUFFIXES, read_parquet),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
 }
@@ -71,6 +71,22 @@ class Sample:
     def cap(self) -> int:
         return min((cap.radius for cap in self.caps), default=2**62)
 
+    @property
+    def layout(self) -> Layout:
+        if self.sheet is None:
+            return Layout(self.X.shape[1:])
+        return Layout(
+            self.X.shape[1:], self.X.names, self.sheet.names, self.sheet.separator, self.target
+        )
+
+    def in_place(self, columns: Mapping[str, Array]) -> dict[str, list[Any]]:
+        """One result a row, with a blank line for each record that could not be read."""
+        spaced = {
+            name: np.insert(cells.astype(object), self.skipped, np.array(None)).tolist()
+            for name, cells in columns.items()
+        }
+        return spaced | ({"file": self.files} if self.files else {})
+
     def record_numbers(self) -> Ints:
         """Each row's number among the file's records that are not blank, counting from 0."""
         places = np.arange(len(self.X))
@@ -100,36 +116,52 @@ class Sample:
         return np.where(np.isfinite(cells.numbers), cells.numbers, np.nan)
 
 
-def format_of(path: Path) -> str:
-    """The suffix that names the format, under any .gz."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+class Roles(NamedTuple):
+    """Places in a header."""
+
+    features: list[int]
+    target: int
+    contributor: int | None
 
 
 def read_training(path: Path, source: Source, threat: Threat) -> Sample:
-    if path.is_dir():
+    if _holds_images(path):
         return _from_folder(path, source, threat, None)
     if format_of(path) in _ARRAY_SUFFIXES:
         sample = _from_arrays(path, source)
         if sample.y is None:
             raise InputError(f"{path} has no array {source.target or 'y'!r} of targets.")
         return sample
-    if source.target is None:
-        raise InputError(f"name the column of {path} to predict with --target.")
     if (
         source.dialect.columns
         and source.dialect.header
         and _READERS.get(format_of(path)) is not read_json_lines
     ):
         raise InputError("--columns is for --no-header and JSON Lines; to drop some, use --ignore.")
-    sheet = _read(path, Request((source.target,), source.dialect, threat, source.contributor))
-    target = find_column(source.target, sheet.names, str(path))
+    request = Request((required_target(path, source),), source.dialect, threat, source.contributor)
+    sheet, *_ = _read(path, request)
+    roles = roles_in(sheet, path, source)
+    names = tuple(sheet.names[place] for place in roles.features)
+    sample = _sample(path, _with_rows(sheet, path), names, roles.features, roles.target, source)
+    sample.notes += _note_skipped(len(sheet.skipped), path)
+    return replace(
+        sample, groups=None if roles.contributor is None else sheet.columns[roles.contributor]
+    )
+
+
+def required_target(path: Path, source: Source) -> str:
+    if source.target is None:
+        raise InputError(f"name the column of {path} to predict with --target.")
+    return source.target
+
+
+def roles_in(sheet: Sheet, path: Path, source: Source) -> Roles:
+    target, contributor = find_column(required_target(path, source), sheet.names, str(path)), None
     left_out = {target} | {find_column(name, sheet.names, str(path)) for name in source.ignore}
-    groups = None
     if source.contributor is not None:
         contributor = find_column(source.contributor, sheet.names, str(path))
         if contributor == target:
             raise InputError("--contributor and --target name the same column.")
-        groups = sheet.columns[contributor]
         left_out.add(contributor)
     unnamed = {place for place, name in enumerate(sheet.names) if _UNNAMED.fullmatch(name)}
     if unnamed - left_out:
@@ -137,61 +169,79 @@ def read_training(path: Path, source: Source, threat: Threat) -> Sample:
     places = [place for place in range(len(sheet.names)) if place not in left_out | unnamed]
     if not places:
         raise InputError(f"{path} has no column left to learn from.")
-    names = tuple(sheet.names[place] for place in places)
-    return replace(_sample(path, sheet, names, places, target, source), groups=groups)
+    return Roles(places, target, contributor)
 
 
-def read_queries(path: Path, source: Source, training: Sample) -> Sample:
+def read_queries(path: Path, source: Source, layout: Layout) -> Sample:
     """The training file's features, by name, and its target if this file has it."""
-    if path.is_dir() and training.X.shape[2:]:
-        return _from_folder(path, replace(source, contributor=None), Threat(), training.X.ndim == 3)
-    if (format_of(path) in _ARRAY_SUFFIXES) != (training.sheet is None):
+    notes: list[str] = []
+    sample, *_ = stream_queries(path, source, layout, None, notes)
+    sample.notes += notes
+    return sample
+
+
+def stream_queries(
+    path: Path, source: Source, layout: Layout, block: int | None, notes: list[str]
+) -> Iterator[Sample]:
+    """The queries, about `block` at a time where the format allows. A later block may have no rows.
+
+    Once the last has been read, `notes` has what is to be said of the file as a whole.
+    """
+    source, shape = replace(source, contributor=None), layout.row_shape
+    if _holds_images(path) and shape[1:]:
+        yield _from_folder(path, source, Threat(), len(shape) == 2)
+        return
+    if (format_of(path) in _ARRAY_SUFFIXES) == bool(layout.features):
         raise InputError(
-            f"{training.path} and {path} must both be tables, or both arrays or images."
+            f"the training rows and {path} must both be tables, or both arrays or images."
         )
-    if training.sheet is None:
-        sample = _from_arrays(path, replace(source, contributor=None))
-        if sample.X.shape[1:] != training.X.shape[1:] and min(sample.X.ndim, training.X.ndim) < 3:
-            shapes = f"{sample.X.shape[1:]}, but those of {training.path} {training.X.shape[1:]}"
+    if not layout.features:
+        sample = _from_arrays(path, source)
+        if sample.X.shape[1:] != shape and min(sample.X.ndim - 1, len(shape)) < 2:
+            shapes = f"{sample.X.shape[1:]}, but the training rows {shape}"
             raise InputError(f"the rows of {path} have the shape {shapes}.")
-        return sample
-    names = training.X.names
-    sheet = _read(
-        path, Request(names, source.dialect, Threat(), None, training.sheet, training.target)
-    )
-    places = find_columns(names, sheet.names, str(path))
-    others = (place for place in range(len(sheet.names)) if place not in places)
-    target = next(
-        (p for p in others if tidy_name(sheet.names[p]) == tidy_name(training.target)), None
-    )
-    return _sample(path, sheet, names, places, target, source)
+        yield sample
+        return
+    names, n_skipped = layout.features, 0
+    for number, sheet in enumerate(
+        _read(path, Request(names, source.dialect, Threat(), None, layout, block))
+    ):
+        places = find_columns(names, sheet.names, str(path))
+        others = (place for place in range(len(sheet.names)) if place not in places)
+        wanted = layout.target and tidy_name(layout.target)
+        target = next((p for p in others if tidy_name(sheet.names[p]) == wanted), None)
+        n_skipped += len(sheet.skipped)
+        if not number or len(sheet.columns[0]) or sheet.skipped:
+            yield _sample(
+                path, sheet if number else _with_rows(sheet, path), names, places, target, source
+            )
+    notes += sheet.notes + _note_skipped(n_skipped, path)
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn a failure to read into one line that names the file."""
-    try:
-        yield
-    except FileNotFoundError:
-        near = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
-        raise InputError(f"{path} does not exist.{suggest(path.name, near)}") from None
-    except UnicodeError:
-        raise InputError(
-            f"{path} is not text in the expected encoding. Save it as UTF-8, or name its own, "
-            "such as --encoding cp1252 or --encoding utf-16, which applies to every file."
-        ) from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"cannot read {path}: {getattr(error, 'strerror', None) or error}."
-        ) from None
+def _holds_images(path: Path) -> bool:
+    with reading(path):
+        return path.is_dir() and not parquet_files(path)
 
 
-def _read(path: Path, request: Request) -> Sheet:
+def _read(path: Path, request: Request) -> Iterator[Sheet]:
     if format_of(path) in _ARCHIVE_SUFFIXES:
         raise InputError(f"unpack {path} first; the only compression that is read is gzip.")
-    reader = _READERS.get(format_of(path), read_delimited)
+    reader = read_parquet if path.is_dir() else _READERS.get(format_of(path), read_delimited)
     with reading(path):
-        return reader(path, request)
+        if reader is not read_parquet:
+            check_expansion(path)
+        yield from reader(path, request)
+
+
+def _with_rows(sheet: Sheet, path: Path) -> Sheet:
+    if not len(sheet.columns[0]):
+        detail = f"; {len(sheet.skipped)} had the wrong number of cells" if sheet.skipped else ""
+        raise InputError(f"{path} has no rows{detail}.")
+    return sheet
+
+
+def _note_skipped(count: int, path: Path) -> list[str]:
+    return [f"Skipped {count:,} record(s) of the wrong shape in {path}."] * bool(count)
 
 
 def _sample(
@@ -202,16 +252,11 @@ def _sample(
     target: int | None,
     source: Source,
 ) -> Sample:
-    if not len(sheet.columns[0]):
-        detail = f"; {len(sheet.skipped)} had the wrong number of cells" if sheet.skipped else ""
-        raise InputError(f"{path} has no rows{detail}.")
     schema = source.schema
     if not source.decimal_given and sheet.separator not in (None, ","):
         schema = replace(schema, decimal="either")
     table = table_of(names, [sheet.columns[place] for place in places], schema)
     notes = sheet.notes + [doubt.on_the_command_line() for doubt in table.doubts]
-    if sheet.skipped:
-        notes.append(f"Skipped {len(sheet.skipped):,} record(s) of the wrong shape in {path}.")
     y, name = (None, None) if target is None else (sheet.columns[target], sheet.names[target])
     return Sample(path, table, y, None, schema, sheet, name, notes, sheet.skipped, sheet.caps)
 
@@ -239,6 +284,7 @@ def _from_arrays(path: Path, source: Source) -> Sample:
     if source.ignore:
         raise InputError(f"--ignore needs named columns, which {path} lacks.")
     with reading(path):
+        check_expansion(path)
         arrays = read_arrays(path)
     for name in filter(None, ("x", source.contributor)):
         if name.lower() not in arrays:

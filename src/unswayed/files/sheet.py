@@ -1,10 +1,10 @@
 """What every reader is asked for and returns, and how a header is recognised."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
-from typing import Any
+from itertools import chain, islice, takewhile
+from typing import Any, TypeVar
 
 from unswayed.errors import InputError, suggest
 from unswayed.tables.cells import tidy_name
@@ -14,6 +14,7 @@ from unswayed.threats import Threat
 
 #: How far down a file the header is looked for.
 HEADER_LINES = 100
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,33 @@ class Dialect:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """What queries must have in common with the training file.
+
+    Attributes:
+        names: Its header, and `features` the columns that were learned from; both empty for arrays.
+    """
+
+    row_shape: tuple[int, ...]
+    features: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    separator: str | None = None
+    target: str | None = None
+
+
+@dataclass(frozen=True)
 class Request:
-    """The columns that a file must name. For queries, `like` is the training file."""
+    """The columns that a file must name.
+
+    For queries, `like` is the training file's layout, and `block` how many to read at a time.
+    """
 
     required: tuple[str, ...]
     dialect: Dialect
     threat: Threat
     contributor: str | None = None
-    like: "Sheet | None" = None
-    target: str | None = None
+    like: Layout | None = None
+    block: int | None = None
 
     def find_header(self, lines: Sequence[Sequence[object]]) -> int | None:
         """The first line that names the columns. No line below it has a say."""
@@ -91,6 +110,14 @@ class Sheet:
     skipped: list[int] = field(default_factory=list)
     caps: list[Cap] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+def in_blocks(items: Iterable[Item], size: int | None) -> Iterator[Iterator[Item]]:
+    """Runs of `size` items, each to be used up before the next; one run even if there is no item."""
+    rest = iter(items)
+    yield islice(rest, size)
+    for first in rest:
+        yield chain([first], islice(rest, size and size - 1))
 
 
 def header_names(cells: Sequence[object], where: str) -> tuple[str, ...]:

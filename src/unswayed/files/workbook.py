@@ -1,5 +1,6 @@
 """Spreadsheets: the first sheet that names the columns asked for."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,11 @@ from unswayed.errors import InputError
 from unswayed.files.sheet import HEADER_LINES, Request, Sheet, header_names
 
 
-def read_workbook(path: Path, request: Request) -> Sheet:
+def read_workbook(path: Path, request: Request) -> Iterator[Sheet]:
+    yield _first_sheet(path, request)
+
+
+def _first_sheet(path: Path, request: Request) -> Sheet:
     if not request.dialect.header:
         raise InputError(f"--no-header is for CSV and TSV; give {path} a header row.")
     seen: list[list[Any]] = []

@@ -4,10 +4,8 @@ import csv
 import gzip
 import json
 import math
-import os
 import re
-import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,9 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from unswayed.errors import InputError
-from unswayed.files.samples import format_of
+from unswayed.files.access import format_of, replacing
 
 EXACT_FORMATS = (".parquet", ".jsonl", ".ndjson")
+ANY_FORMAT = ("*",)
 PAGE_FORMATS = (".html", ".htm")
 _TABLE_FORMATS = (".csv", ".tsv", ".txt", "", *EXACT_FORMATS)
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
@@ -32,7 +31,7 @@ def check_output(
     """Refuse a destination before the work is done, not after."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write.")
-    if format_of(path) not in formats:
+    if formats != ANY_FORMAT and format_of(path) not in formats:
         raise InputError(
             f"cannot write {path}: its name must end in {', '.join(filter(None, formats))}."
         )
@@ -53,48 +52,45 @@ def check_outputs(
             raise InputError(f"{path} is named for two outputs.")
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that takes the place of `path` only once it is fully written."""
-    try:
-        if path.exists() and not path.is_file():  # A pipe or device cannot be replaced.
-            yield path
-            return
-        final = path.resolve()
-        scratch = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.part")
-        try:
-            scratch.touch(final.stat().st_mode if final.exists() else 0o666)
-            yield scratch
-            with scratch.open("r+b") as written:
-                os.fsync(written.fileno())
-            scratch.replace(final)
-        finally:
-            scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}.") from None
+Columns = Mapping[str, list[Any]]
 
 
-def write_table(path: Path, columns: Mapping[str, list[Any]]) -> None:
+def write_table(path: Path, columns: Columns) -> None:
     """Write columns of plain Python values, in the format that the name asks for."""
-    kind, rows = format_of(path), zip(*columns.values(), strict=True)
+    with table_writer(path, columns) as write:
+        write(columns)
+
+
+@contextmanager
+def table_writer(path: Path, examples: Columns) -> Iterator[Callable[[Columns], None]]:
+    """A function that adds rows. `examples` has the columns, with every type that each can hold."""
+    kind = format_of(path)
     with replacing(path) as scratch:
         if kind == ".parquet":
-            pq.write_table(
-                pa.table({name: _typed(cells) for name, cells in columns.items()}), scratch
-            )
+            types = {name: _type_of(cells) for name, cells in examples.items()}
+            schema = pa.schema({name: own or pa.string() for name, own in types.items()})
+            with pq.ParquetWriter(scratch, schema) as parquet:
+                yield lambda columns: parquet.write_table(
+                    pa.table(
+                        {n: c if types[n] else _as_text(c) for n, c in columns.items()}, schema
+                    )
+                )
             return
         opener = gzip.open if path.suffix.lower() == ".gz" else open
         with opener(scratch, "wt", encoding="utf-8", newline="") as text:
             if kind in EXACT_FORMATS:
-                text.writelines(
-                    to_json(dict(zip(columns, row, strict=True))) + "\n" for row in rows
+                yield lambda columns: text.writelines(
+                    to_json(dict(zip(columns, row, strict=True))) + "\n"
+                    for row in zip(*columns.values(), strict=True)
                 )
                 return
             writer = csv.writer(
                 text, delimiter="\t" if kind == ".tsv" else ",", lineterminator="\n"
             )
-            writer.writerow(map(_inert, columns))
-            writer.writerows(map(_inert, row) for row in rows)
+            writer.writerow(map(_inert, examples))
+            yield lambda columns: writer.writerows(
+                zip(*(map(_inert, cells) for cells in columns.values()), strict=True)
+            )
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
@@ -121,8 +117,13 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-def _typed(cells: list[Any]) -> pa.Array:
+def _type_of(cells: list[Any]) -> pa.DataType | None:
+    """A Parquet column has one type; None if these are mixed."""
     try:
-        return pa.array(cells)
-    except (pa.ArrowException, OverflowError):  # A Parquet column has one type; these are mixed.
-        return pa.array([None if cell is None else str(cell) for cell in cells])
+        return pa.array(cells).type
+    except (pa.ArrowException, OverflowError):
+        return None
+
+
+def _as_text(cells: list[Any]) -> list[str | None]:
+    return [None if cell is None else str(cell) for cell in cells]

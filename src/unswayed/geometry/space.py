@@ -47,10 +47,10 @@ class Estimate:
 class Space:
     """Finite rows, dense or CSR. Under the cosine metric a row of zeros is at distance 1 from all."""
 
-    def __init__(self, rows: Matrix, metric: str) -> None:
+    def __init__(self, rows: Matrix, metric: str, placed: bool = False) -> None:
         self.metric = METRICS.index(require_choice("metric", metric, METRICS))
         self.sparse = sparse.issparse(rows)
-        self.rows = self.place(rows)
+        self.rows = rows if placed else self.place(rows)
         self._sizes = self._sizes_of(self.rows)
         self._wild = np.flatnonzero(~(self._sizes < _WILD))
         if self.sparse:

@@ -16,6 +16,7 @@ from unswayed.bounds.plurality import ABSTAIN
 from unswayed.compute import blocks, tracked
 from unswayed.errors import InputError
 from unswayed.learners.affine import Affine, affine_of
+from unswayed.learners.reuse import Earlier, by_key, keys_of
 from unswayed.learners.shards import Shards
 from unswayed.tables.rows import count_rows, take_rows, unshared
 
@@ -38,6 +39,7 @@ class GeneralVoters:
         shards: Shards,
         label_values: Array | None,
         n_jobs: int | None,
+        earlier: Earlier,
     ) -> None:
         self.n_jobs = n_jobs
         self.labels = [shards.labels_of(model) for model in range(len(shards))]
@@ -52,20 +54,25 @@ class GeneralVoters:
             seed = model if shards.parents is None else int(shards.parents[model])
             return seed, rows, shards.targets[span].copy(), own_labels, options
 
-        occupied = np.flatnonzero(shards.sizes).tolist()
-        batches = [occupied[block] for block in blocks(len(occupied), len(occupied) // _JOBS)]
+        self.keys = keys_of(X, shards, estimator, label_values)
+        fits, wanted = earlier.split(self.keys, shards)
+        batches = [wanted[block] for block in blocks(len(wanted), len(wanted) // _JOBS)]
         finished = Parallel(n_jobs=n_jobs, return_as="generator")(
             delayed(_fit_batch)(estimator, [task(model) for model in batch]) for batch in batches
         )
         outcomes = [one for batch in tracked(finished, len(batches), "Fitting") for one in batch]
-        if all(isinstance(outcome, Exception) for outcome in outcomes):
-            raise outcomes[int(shards.sizes[occupied].argmax())]
+        if not fits and all(isinstance(outcome, Exception) for outcome in outcomes):
+            raise outcomes[int(shards.sizes[wanted].argmax())]
+        fits |= zip(wanted, outcomes, strict=True)
         self.models = {
-            model: outcome
-            for model, outcome in zip(occupied, outcomes, strict=True)
-            if not isinstance(outcome, Exception)
+            model: fit
+            for model, fit in sorted(fits.items())
+            if not isinstance(fit, Exception | None)
         }
         self.fitted = np.isin(np.arange(len(shards)), list(self.models))
+
+    def reusable(self) -> dict[bytes, Any]:
+        return by_key(self.keys, self.models)
 
     def prepare(self, X: Rows) -> Rows:
         return X

@@ -6,7 +6,7 @@ sum only where a bound on its error proves that both give the same vote.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from unswayed.bounds.plurality import ABSTAIN
 from unswayed.compute import kernel
 from unswayed.errors import InputError
 from unswayed.learners.affine import NOT_LINEAR, Affine
+from unswayed.learners.reuse import by_key
 from unswayed.learners.shards import Shards
 
 _DOUBT = -2
@@ -78,14 +79,22 @@ class ScoredVoters:
     slot_starts: Ints
     labels: Ints | None
     label_starts: Ints | None
+    #: Only for submodels that take longer to fit than to compare.
+    keys: Array | None = None
     parallel_blocks = True
 
     def __post_init__(self) -> None:
         self.block_size = int(np.clip(_SCORES_IN_A_BLOCK // max(self.scorer.width, 1), 64, 1024))
 
     @classmethod
-    def of(cls, scorer: Scorer, fitted: Bools, shards: Shards) -> "ScoredVoters":
-        return cls(scorer, fitted, slot_starts_of(shards), shards.labels, shards.label_starts)
+    def of(
+        cls, scorer: Scorer, fitted: Bools, shards: Shards, keys: Array | None = None
+    ) -> "ScoredVoters":
+        return cls(scorer, fitted, slot_starts_of(shards), shards.labels, shards.label_starts, keys)
+
+    def reusable(self) -> dict[bytes, Any]:
+        unpack = getattr(self.scorer, "unpack", None)
+        return {} if self.keys is None or unpack is None else by_key(self.keys, unpack())
 
     def prepare(self, X: Rows) -> Rows:
         return self.scorer.prepare(X)

@@ -1,7 +1,7 @@
 """The rows of each submodel, and what every set of fitted submodels can do."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -132,6 +132,9 @@ class Voters(Protocol):
 
     def scores(self, X: Rows, n_labels: int) -> Floats:
         """Queries by submodels by labels; minus infinity for a label that a submodel lacks."""
+
+    def reusable(self) -> dict[bytes, Any]:
+        """The submodels by key, for `Earlier`."""
 
     def labels_of(self, model: int) -> Ints | None:
         """One submodel's own labels."""

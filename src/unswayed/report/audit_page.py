@@ -14,9 +14,10 @@ from unswayed.exposure.results import Audit
 from unswayed.report import exposure
 from unswayed.report.page import Page, Section, key_for, new_chart
 from unswayed.report.run_page import NOT_GUARANTEED, by_class, weakest
+from unswayed.report.summary import summarise_classes
+from unswayed.report.tally import ClassTally
 from unswayed.report.terminal import percent
 from unswayed.results import Certificate
-from unswayed.tables.targets import match_truth
 
 _TONES = {"robust": "good", "moderate": "fair", "highly vulnerable": "bad"}
 _VERDICTS = {
@@ -110,20 +111,24 @@ def _projection(audit: Audit) -> Section:
 def _add_defence(
     page: Page, audit: Audit, result: Certificate, y_test: Any, numbers: Ints | None
 ) -> None:
-    truth, labels = match_truth(y_test, np.fromiter(audit.classes, object))
-    if len(truth) != len(result):
+    if y_test is None or len(y_test) != len(result):
         raise InputError("y_test must have one label for each of the certificate's predictions.")
-    budget, right = audit.best.n_rows, match_truth(result.prediction, labels)[0] == truth
-    curves = by_class(result, labels.tolist(), truth, budget)
+    tally = ClassTally(np.fromiter(audit.classes, object), np.zeros(2, int))
+    tally.add(result, y_test, None, np.arange(len(result)) if numbers is None else numbers)
+    budget = audit.best.n_rows
+    summary, curves, weak = (
+        summarise_classes(tally, budget),
+        by_class(tally, budget),
+        weakest(tally),
+    )
     curves.title = "What a certified model would give"
     curves.paragraphs = [
-        f"A certified model errs on {percent(1 - right.mean())} of the test rows. It is right, and proven "
+        f"A certified model errs on {percent(1 - summary['accuracy'])} of the test rows. "
+        "It is right, and proven "
         f"to stay right against {budget:,} poisoned {result.unit}, on "
-        f"{percent((right & (result.radius >= budget)).mean())}, even if all aim at one of them.",
+        f"{percent(summary['certified_accuracy'])}, even if all aim at one of them.",
         *curves.paragraphs,
     ]
-    names = np.arange(len(result)) if numbers is None else numbers
-    weak = weakest(result, labels.tolist(), truth, names)
     weak.title = "The certified model's weakest predictions"
     page.sections += [curves, weak]
     page.guaranteed.append(

@@ -71,7 +71,7 @@ def class_tables(summary: Summary) -> list[Grid]:
 
 
 def _accuracy_table(summary: Summary, classes: list[Summary], at: int) -> Grid:
-    majority, unprotected = summary["majority"], summary["unprotected"]
+    majority, unprotected = summary["majority"], summary["unprotected"] or {}
     rows = []
     for row in classes:
         guess = float(row["label"] == majority["label"]) if row["queries"] else None
@@ -85,7 +85,7 @@ def _accuracy_table(summary: Summary, classes: list[Summary], at: int) -> Grid:
         shares = [
             summary[key],
             summary[f"{prefix}certified_accuracy"],
-            unprotected[key],
+            unprotected.get(key),
             majority[key],
         ]
         rows.append([name, count, *map(percent, shares)])
@@ -113,6 +113,7 @@ def number_tables(summary: Summary) -> list[Grid]:
     rows = [
         [name, amount(scores["median_error"]), *[percent(scores["accuracy"])] * judged]
         for name, scores in models.items()
+        if scores
     ]
     heads = ["Model", "Median error", *[f"Right (within {summary['tolerance']})"] * judged]
     return [by_budget, (heads, rows)]

@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from unswayed.arrays import Array, Ints
-from unswayed.files.samples import Sample
+from unswayed.arrays import Array
 from unswayed.report.page import Page, Section, key_for, new_chart
 from unswayed.report.run import class_tables, headline, number_tables
 from unswayed.report.summary import Summary
+from unswayed.report.tally import ClassTally, NumberTally
 from unswayed.report.terminal import Grid, amount, percent
-from unswayed.results import Certificate, Interval
-from unswayed.tables.targets import exact_key, match_labels
 
-_WEAKEST, _MOST_CURVES, _STEPS = 15, 10, 400
+_MOST_CURVES, _STEPS = 10, 400
 _GOOD, _FAIR = 0.8, 0.5
 NOT_GUARANTEED = [
     "That a certified prediction is right: it can be stably wrong.",
@@ -23,32 +21,22 @@ NOT_GUARANTEED = [
 ]
 
 
-def write_run_report(
-    path: Path,
-    summary: Summary,
-    result: Certificate | Interval,
-    truth: Array | None,
-    queries: Sample,
-) -> None:
-    """`truth` holds numbers, or places in the summary's classes."""
-    numbers = queries.record_numbers()
-    names = numbers if queries.files is None else np.array(queries.files)[numbers]
+def write_run_report(path: Path, summary: Summary, tally: ClassTally | NumberTally) -> None:
     lines = [f"Learned from {summary['training_rows']:,} rows: {summary['method']}."]
     if (right := summary.get("certified_accuracy")) is not None:
         lines.insert(0, f"{percent(right)} are right, and certified to stay right.")
     if summary["shortfall"]:
         lines.append(summary["shortfall"]["explanation"])
-    if isinstance(result, Certificate):
-        labels = [row["label"] for row in summary["classes"]]
-        curves = by_class(result, labels, truth, summary["certified_at"])
+    if isinstance(tally, ClassTally):
+        curves = by_class(tally, summary["certified_at"])
         curves.tables = class_tables(summary)
-        sections = [curves, weakest(result, labels, truth, names)]
+        sections = [curves, weakest(tally)]
         shares = [row.get("certified_accuracy", row["certified"]) for row in summary["classes"]]
         # Each class counts alike, so that always giving the commonest label does not look good.
         score = float(np.mean([share for share in shares if share is not None]))
         lines.insert(int(right is not None), _balance(summary, score))
     else:
-        sections = [_by_budget(summary), _widest(result, truth, names)]
+        sections = [_by_budget(summary), _widest(tally)]
         score = summary["certified"] if right is None else right
     Page(
         "Certified predictions",
@@ -62,21 +50,22 @@ def write_run_report(
     ).write(path)
 
 
-def by_class(result: Certificate, labels: list[Any], truth: Ints | None, budget: int) -> Section:
-    said = match_labels(result.prediction.tolist(), labels, exact_key)
-    scored = truth is not None and bool((truth >= 0).any())
-    classes = truth if scored and truth is not None else said
-    radius = np.where(said == classes, result.radius, -1)
+def by_class(tally: ClassTally, budget: int) -> Section:
+    cells, unit = tally.cells, tally.example.unit
+    scored = bool((cells.truth >= 0).any())
+    classes, n = (cells.truth if scored else cells.said).to_numpy(), cells.n.to_numpy()
+    radius = np.where(cells.said == classes, cells.radius, -1)
     what = "Right and certified" if scored else "Certified"
-    chart = new_chart(f"Poisoned {result.unit}", what)
-    top = max(1.3 * budget, min(np.quantile(result.radius, 0.95), 20 * budget) + 1, 2)
+    chart = new_chart(f"Poisoned {unit}", what)
+    most = np.quantile(cells.radius.to_numpy(), 0.95, weights=n, method="inverted_cdf")
+    top = max(1.3 * budget, min(most, 20 * budget) + 1, 2)
     budgets = np.unique(np.append(np.linspace(0, top, _STEPS).astype(int), budget))
-    sizes = np.bincount(classes[classes >= 0])
+    sizes = np.bincount(classes + 1, n)[1:]
     for code in np.sort(
         np.argsort(-sizes, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(sizes))]
     ):
-        shares = 1 - np.searchsorted(np.sort(radius[classes == code]), budgets) / sizes[code]
-        chart.step(budgets, shares, where="pre", label=key_for(labels[code]))
+        shares = (radius[classes == code] >= budgets[:, None]) @ n[classes == code] / sizes[code]
+        chart.step(budgets, shares, where="pre", label=key_for(tally.labels[code]))
     chart.axvline(budget, color="grey", linestyle=":", label=f"budget {budget:,}")
     chart.set(xlim=(0, top), ylim=(0, 1.02))
     chart.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -87,16 +76,15 @@ def by_class(result: Certificate, labels: list[Any], truth: Ints | None, budget:
     return Section(f"{what}, for each class", [about], chart)
 
 
-def weakest(result: Certificate, labels: list[Any], truth: Ints | None, names: Array) -> Section:
-    rows = np.argsort(result.radius, kind="stable")[:_WEAKEST]
-    columns = {
-        "Prediction": result.prediction[rows].tolist(),
-        "Radius": result.radius[rows].tolist(),
-    }
-    if truth is not None:
-        columns["True label"] = [[*labels, "-"][code] for code in truth[rows]]
-    about = f"A radius is the number of poisoned {result.unit} that cannot change the prediction."
-    return Section("The weakest predictions", [about], tables=[_by_row(names[rows], columns)])
+def weakest(tally: ClassTally) -> Section:
+    rows, labels = tally.weakest, [*tally.labels.tolist(), "-"]
+    columns = {"Prediction": [labels[code] for code in rows.said], "Radius": rows.radius.tolist()}
+    if (tally.cells.truth >= 0).any():
+        columns["True label"] = [labels[code] for code in rows.truth]
+    about = f"A radius is the number of poisoned {tally.example.unit} that cannot change the prediction."
+    return Section(
+        "The weakest predictions", [about], tables=[_by_row(rows["name"].to_numpy(), columns)]
+    )
 
 
 def _balance(summary: Summary, score: float) -> str:
@@ -125,13 +113,14 @@ def _by_budget(summary: Summary) -> Section:
     )
 
 
-def _widest(result: Interval, truth: Array | None, names: Array) -> Section:
-    rows = np.argsort(result.low - result.high, kind="stable")[:_WEAKEST]
-    values = {"Prediction": result.prediction, "Low": result.low, "High": result.high}
-    values |= {} if truth is None else {"True value": truth}
-    columns = {name: list(map(amount, cells[rows])) for name, cells in values.items()}
+def _widest(tally: NumberTally) -> Section:
+    rows, heads = tally.weakest, {"Prediction": "prediction", "Low": "low", "High": "high"}
+    heads |= {"True value": "truth"} if tally.n_scored else {}
+    columns = {head: list(map(amount, rows[key])) for head, key in heads.items()}
     about = "These have the widest ranges. A range is no confidence interval for the true value."
-    return Section("The weakest predictions", [about], tables=[_by_row(names[rows], columns)])
+    return Section(
+        "The weakest predictions", [about], tables=[_by_row(rows["name"].to_numpy(), columns)]
+    )
 
 
 def _by_row(names: Array, columns: dict[str, list[Any]]) -> Grid:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from unswayed.arrays import Array, Bools, Floats, Ints
+from unswayed.arrays import Bools, Ints
+from unswayed.report.tally import ClassTally, NumberTally
 from unswayed.results import Certificate, Interval, Predictions
-from unswayed.scores import Tolerance, balanced_share, median_radius, share, steady
-from unswayed.tables.targets import exact_key, match_labels
+from unswayed.scores import median_radius, share, steady
 from unswayed.threats import Threat
 
 Summary = dict[str, Any]
@@ -23,113 +23,102 @@ def budgets_to_show(budget: int | None, largest: int = 0) -> list[int]:
     return sorted({1, *rungs[-5:]})
 
 
-def summarise_classes(
-    result: Certificate,
-    budget: int | None,
-    labels: Array,
-    training_counts: Ints,
-    truth: Ints | None,
-    unprotected: Array | None,
-) -> Summary:
-    """`truth` holds places in `labels`, or -1 where a query has none."""
-    known = labels.tolist()
-    predicted = match_labels(result.prediction.tolist(), known, exact_key)
-    at = 1 if budget is None else budget
-    summary = _common("classify", result, budget)
-    summary |= {"certified_at": at, "certified": share(result.radius >= at)}
-    budgets = budgets_to_show(budget, int(result.radius.max()))
-    summary["budgets"] = [{"budget": b, "certified": share(result.radius >= b)} for b in budgets]
-    summary["classes"] = [
-        {
-            "label": label,
-            "training_rows": int(training_counts[code]),
-            "predicted": len(radii := result.radius[predicted == code]),
-            "certified": share(radii >= at),
-        }
-        for code, label in enumerate(known)
-    ]
-    if truth is None or unprotected is None:
-        return summary
+def summarise_classes(tally: ClassTally, budget: int | None) -> Summary:
+    known, cells, at = tally.labels.tolist(), tally.cells, 1 if budget is None else budget
+    said, truth, plain, radius, n = (
+        cells[c].to_numpy() for c in ("said", "truth", "plain", "radius", "n")
+    )
+    scored, right = truth >= 0, said == truth
 
-    scored = truth >= 0
-    truth, radius = truth[scored], result.radius[scored]
-    right = predicted[scored] == truth
-    plain_right = match_labels(unprotected.tolist(), known, exact_key)[scored] == truth
-    majority = int(training_counts.argmax())
+    def overall(hits: Bools, among: Any = True) -> float | None:
+        return float(n[hits & among].sum() / n[np.broadcast_to(among, n.shape)].sum())
+
+    def by_class(hits: Bools, classes: Ints) -> list[float | None]:
+        found, sizes = (np.bincount(classes + 1, n * own, len(known) + 1)[1:] for own in (hits, 1))
+        return [float(hit / size) if size else None for hit, size in zip(found, sizes, strict=True)]
 
     def both(hits: Bools, name: str = "accuracy") -> Summary:
-        return {name: share(hits), f"balanced_{name}": balanced_share(hits, truth)}
+        shares = [one for one in by_class(hits, truth) if one is not None]
+        return {name: overall(hits, scored), f"balanced_{name}": float(np.mean(shares))}
 
-    summary |= {"scored_queries": len(truth), **both(right)}
-    summary |= both(right & (radius >= at), "certified_accuracy")
-    summary["median_radius"] = median_radius(radius, right)
-    summary["unprotected"] = both(plain_right)
-    summary["majority"] = {"label": known[majority], **both(truth == majority)}
-    for row in summary["budgets"]:
-        row |= both(right & (radius >= row["budget"]), "certified_accuracy")
-    for code, row in enumerate(summary["classes"]):
-        own = truth == code
-        row |= {
-            "queries": int(own.sum()),
-            "accuracy": share(right[own]),
-            "certified_accuracy": share((right & (radius >= at))[own]),
-            "unprotected_accuracy": share(plain_right[own]),
+    summary = _common("classify", tally.example, budget, tally.n_queries, tally.n_abstained)
+    summary |= {"certified_at": at, "certified": overall(radius >= at)}
+    budgets = budgets_to_show(budget, int(radius.max()))
+    summary["budgets"] = [{"budget": b, "certified": overall(radius >= b)} for b in budgets]
+    columns: dict[str, Any] = {
+        "label": known,
+        "training_rows": np.pad(
+            tally.training_counts, (0, len(known) - len(tally.training_counts))
+        ).tolist(),
+        "predicted": np.bincount(said, n, len(known)).astype(int).tolist(),
+        "certified": by_class(radius >= at, said),
+    }
+    if scored.any():
+        majority, compared = int(tally.training_counts.argmax()), (plain >= 0).any()
+        summary |= {"scored_queries": int(n[scored].sum()), **both(right)}
+        summary |= both(right & (radius >= at), "certified_accuracy")
+        summary["median_radius"] = median_radius(radius[scored], right[scored], n[scored])
+        summary["unprotected"] = both(plain == truth) if compared else None
+        summary["majority"] = {"label": known[majority], **both(truth == majority)}
+        for row in summary["budgets"]:
+            row |= both(right & (radius >= row["budget"]), "certified_accuracy")
+        columns |= {
+            "queries": np.bincount(truth[scored], n[scored], len(known)).astype(int).tolist(),
+            "accuracy": by_class(right, truth),
+            "certified_accuracy": by_class(right & (radius >= at), truth),
+            "unprotected_accuracy": by_class(plain == truth, truth)
+            if compared
+            else [None] * len(known),
         }
+    summary["classes"] = [
+        dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+    ]
     return summary
 
 
-def summarise_numbers(
-    results: list[Interval],
-    budget: int,
-    tolerance: Tolerance | None,
-    typical: float,
-    truth: Floats | None,
-    unprotected: Floats | None,
-) -> Summary:
-    """`results` are at several budgets, `budget` among them; `typical` is the training median."""
-    result = next(one for one in results if one.budget == budget)
-    summary = _common("regress", result, budget)
-    summary["tolerance"] = None if tolerance is None else str(tolerance)
-    rows = [
+def summarise_numbers(tally: NumberTally) -> Summary:
+    summary = _common("regress", tally.example, tally.budget, tally.n_queries, tally.n_abstained)
+    summary["tolerance"] = None if tally.tolerance is None else str(tally.tolerance)
+
+    def right(name: object) -> float | None:
+        return tally.counts["right", name] / tally.n_scored if tally.tolerance else None
+
+    def errors(name: str) -> Summary | None:
+        known = tally.sample[name].dropna()
+        return (
+            {"accuracy": right(name), "median_error": float(known.median())} if len(known) else None
+        )
+
+    rows: list[Summary] = [
         {
-            "budget": one.budget,
-            "certified": share(steady(one, tolerance)),
-            "median_width": float(np.median(one.high - one.low)),
+            "budget": budget,
+            "certified": tally.counts["steady", budget] / tally.n_queries,
+            "median_width": float(np.median(tally.sample[budget])),
         }
-        for one in results
+        for budget in tally.budgets
     ]
-    if truth is not None and unprotected is not None:
-        scored = ~np.isnan(truth)
-        actual = truth[scored]
-
-        def within(low: Floats, high: Floats) -> float | None:
-            if tolerance is None:
-                return None
-            return share(tolerance.holds(low[scored], high[scored], actual))
-
-        def errors(values: Floats) -> Summary:
-            error = float(np.median(np.abs(values[scored] - actual)))
-            return {"accuracy": within(values, values), "median_error": error}
-
-        summary |= {"scored_queries": len(actual), **errors(result.prediction)}
-        summary["unprotected"] = errors(unprotected)
-        summary["majority"] = {"value": typical, **errors(np.full(len(truth), typical))}
-        for row, one in zip(rows, results, strict=True):
-            row["certified_accuracy"] = within(one.low, one.high)
-    return summary | next(row for row in rows if row["budget"] == budget) | {"budgets": rows}
+    if own := errors("certified"):
+        summary |= {"scored_queries": tally.n_scored, **own, "unprotected": errors("unprotected")}
+        summary["majority"] = {"value": tally.typical, **(errors("majority") or {})}
+        for row in rows:
+            row["certified_accuracy"] = right(row["budget"])
+    return summary | next(row for row in rows if row["budget"] == tally.budget) | {"budgets": rows}
 
 
 def summarise_outside(result: Certificate | Interval, budget: int | None) -> Summary:
     """For models trained elsewhere, where neither the training rows nor the truth is known."""
+    counts = len(result), int(result.abstained.sum())
     if isinstance(result, Interval):
         rows = [{"budget": budget, "certified": share(steady(result, None))}]
-        return _common("regress", result, budget) | {"budgets": rows}
+        return _common("regress", result, budget, *counts) | {"budgets": rows}
     budgets = budgets_to_show(budget, int(result.radius.max()))
     rows = [{"budget": one, "certified": share(result.radius >= one)} for one in budgets]
-    return _common("classify", result, budget) | {"budgets": rows}
+    return _common("classify", result, budget, *counts) | {"budgets": rows}
 
 
-def _common(task: str, result: Predictions, budget: int | None) -> Summary:
+def _common(
+    task: str, result: Predictions, budget: int | None, queries: int, abstained: int
+) -> Summary:
     threat = Threat(result.threat, result.unit == "contributors")
     if task == "classify":
         guarantee = f"A prediction with radius R stays the same with any R {threat.unit}"
@@ -146,6 +135,6 @@ def _common(task: str, result: Predictions, budget: int | None) -> Summary:
         "budget": budget,
         "trigger": result.trigger and asdict(result.trigger),
         "guarantee": f"{guarantee} {threat.change}{trigger}. That does not say that it is right.",
-        "queries": len(result),
-        "abstained": int(result.abstained.sum()),
+        "queries": queries,
+        "abstained": abstained,
     }

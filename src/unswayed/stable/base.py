@@ -1,6 +1,7 @@
 """What all estimators with stable predictions share: reading the target, and wrapping results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -11,12 +12,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows
 from unswayed.compute import even_blocks, in_threads, thread_count
 from unswayed.errors import InputError, require_count
+from unswayed.learners.reuse import Earlier
 from unswayed.results import Certificate, Interval
 from unswayed.stable.training import Training
 from unswayed.tables.rows import count_rows, index_of, indexable, take_rows, without_negative_zeros
 from unswayed.tables.schema import Schema
 from unswayed.tables.targets import LabelKey, exact_key, read_contributors, read_labels, read_values
 from unswayed.threats import Threat
+
+MAX_LABELS = 100_000
 
 
 class StableEstimator(BaseEstimator):
@@ -33,6 +37,23 @@ class StableEstimator(BaseEstimator):
             groups: Each row's contributor. Radii and budgets then count contributors.
             **params: `sample_weight`, which goes to the learner or is refused.
         """
+        return self.fit_reusing(Earlier(), X, y, groups, **params)
+
+    def update(self, X: Rows, y: Any, groups: Any = None, **params: Any) -> Self:
+        """`fit` to the whole table as it now is, refitting only the partitions that have changed.
+
+        The result is exactly that of `fit`. `n_refitted_` counts the submodels that it took. If it
+        fails, the model is left as it was.
+        """
+        check_is_fitted(self)
+        self.__dict__.update(
+            vars(copy(self).fit_reusing(Earlier(self.reusable()), X, y, groups, **params))
+        )
+        return self
+
+    def fit_reusing(
+        self, earlier: Earlier, X: Rows, y: Any, groups: Any = None, **params: Any
+    ) -> Self:
         weights = params.pop("sample_weight", None)
         if params:
             raise TypeError(f"fit() got unexpected arguments: {', '.join(params)}.")
@@ -41,22 +62,40 @@ class StableEstimator(BaseEstimator):
         contributors = read_contributors(groups)
         self.threat_ = Threat(self.threat, by_contributor=contributors is not None)
         targets = self._read_targets(y, contributors)
-        training = Training(
-            self.read_rows(X, fitting=True), targets, weights, contributors, self.threat_
+        X = self.read_rows(X, fitting=True)
+        training = self._at_hand(
+            Training(X, targets, weights, contributors, self.threat_, earlier=earlier)
         )
-        return self.fit_training(training)
+        self.fit_training(training)
+        self.fingerprint_, self.n_refitted_ = (
+            f"{training.fingerprint(self.label_values(training)):016x}",
+            earlier.n_refitted,
+        )
+        return self
 
     def fit_training(self, training: Training) -> Self:
         """Fit to rows that are read already, as a part of another estimator is."""
         self.threat_ = training.threat
         self._fit(training)
         self.n_units_ = training.count_units()
+        self.n_rows_ = len(training.targets)
         self.n_skipped_ = int(np.count_nonzero(~training.has_target))
         return self
 
     def describe(self) -> str:
         """The fitted method in a few words."""
         raise NotImplementedError
+
+    def label_values(self, training: Training) -> Array | None:
+        return self.labels_.values if training.is_classes else None
+
+    def parts(self) -> Iterable["StableEstimator"]:
+        """The fitted estimators that this is built from."""
+        return ()
+
+    def reusable(self) -> dict[bytes, Any]:
+        """Every submodel within, by key."""
+        return {key: fit for part in self.parts() for key, fit in part.reusable().items()}
 
     def stages(self, X: Rows) -> list[tuple["StableEstimator", Rows]]:
         """The partitions or neighbours that this is made of, each with these rows as it sees them."""
@@ -79,6 +118,10 @@ class StableEstimator(BaseEstimator):
         if len(getattr(X, "shape", ())) > 1:
             validate_data(self, X, reset=fitting, skip_check_array=True)
         return without_negative_zeros(X) if fitting else X
+
+    def _at_hand(self, training: Training) -> Training:
+        """With the rows fetched, if they are held elsewhere and cannot be fitted there."""
+        return training
 
     def _statement(self, X: Rows) -> dict[str, Any]:
         threat, trigger = self.threat_, getattr(getattr(self, "model_", self), "trigger", None)
@@ -173,6 +216,11 @@ class StableClassifier(ClassifierMixin, StableEstimator):
             closed=self._closed_labels(),
             contributors=contributors,
         )
+        if len(self.labels_.values) > MAX_LABELS:
+            raise InputError(
+                f"the target has {len(self.labels_.values):,} labels, and the limit is {MAX_LABELS:,}; "
+                "for amounts, use a regressor."
+            )
         self.open_labels_ = self._closed_labels() is None and not self.threat_.only_removes
         self.classes_ = self.labels_.values[self.labels_.sorted_order()]
         self.label_counts_ = np.bincount(codes[codes >= 0], minlength=len(self.classes_))

@@ -1,6 +1,6 @@
 """Robust stages for the clear cases and accurate ones for the rest, under one certificate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -60,6 +60,9 @@ class CascadeClassifier(StableClassifier):
         self.thresholds = thresholds
         self.threat = threat
         self.labels = labels
+
+    def parts(self) -> Iterable[StableEstimator]:
+        return self.estimators_
 
     def describe(self) -> str:
         return "; then ".join(stage.describe() for stage in self.estimators_)

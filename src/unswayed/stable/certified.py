@@ -1,7 +1,8 @@
 """The default estimators: raw tables in, with nothing to set but the budget."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from sklearn.base import clone
@@ -9,18 +10,26 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from unswayed.arrays import Array, Floats, Ints, Rows
+from unswayed.compute import QUERIES_IN_A_BLOCK, blocks
 from unswayed.errors import InputError, require_count
 from unswayed.features.images import as_images
-from unswayed.results import Interval
+from unswayed.files.sheet import Layout
+from unswayed.learners.reuse import Earlier
+from unswayed.learners.tabular.learner import TableLearner
+from unswayed.results import Certificate, Interval
 from unswayed.stable.base import StableClassifier, StableEstimator, StableRegressor
 from unswayed.stable.build import build
 from unswayed.stable.defaults import MAX_BUDGET, Order
 from unswayed.stable.settings import Settings
-from unswayed.stable.training import Training
-from unswayed.stable.views import natural_features, read_raw
+from unswayed.stable.switch import RowCountSwitch
+from unswayed.stable.training import RemoteTable, Training
+from unswayed.stable.views import Views, natural_features, read_raw
+from unswayed.tables.choices import Cap
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import Table
 from unswayed.tables.targets import tidy_key
+
+Result = TypeVar("Result", Certificate, Interval)
 
 
 class _Certified(StableEstimator):
@@ -29,13 +38,24 @@ class _Certified(StableEstimator):
     settings: Any
     columns_: tuple[str, ...] | None
 
-    def fit(self, X: Rows, y: Any, groups: Any = None, **params: Any) -> Self:
-        """Fit to the rows that have a target. `groups` holds each row's contributor."""
+    def fit_reusing(
+        self, earlier: Earlier, X: Rows, y: Any, groups: Any = None, **params: Any
+    ) -> Self:
         self.settings_ = Settings.of(self.settings)
-        return super().fit(X, y, groups, **params)
+        #: Set by the command, for what reading its training file had to assume.
+        self.caps_: list[Cap] = []
+        return super().fit_reusing(earlier, X, y, groups, **params)
+
+    def _at_hand(self, training: Training) -> Training:
+        if isinstance(training.X, RemoteTable) and not self._fits_remotely(training):
+            return replace(training, X=training.X.collect())
+        return training
 
     def stages(self, X: Rows) -> list[tuple[StableEstimator, Rows]]:
         return list(self.model_.stages(self.views_(X)))
+
+    def parts(self) -> Iterable[StableEstimator]:
+        return [self.model_]
 
     def describe(self) -> str:
         return str(self.model_.describe())
@@ -54,7 +74,35 @@ class _Certified(StableEstimator):
     def cell_schema(self) -> Schema:
         return self.schema or Schema(**self.settings_.schema)
 
+    def _capped(self, result: Result) -> Result:
+        return result.capped(min(cap.radius for cap in self.caps_)) if self.caps_ else result
+
+    def _in_blocks(self, X: Rows, ask: Callable[[Rows, slice], Sequence[Array]]) -> list[Array]:
+        """So that the features of all queries are never held at once."""
+        if not len(X):
+            raise InputError("there are no queries: X has 0 rows.")
+        answers = [ask(self.views_(X[span]), span) for span in blocks(len(X), QUERIES_IN_A_BLOCK)]
+        return [np.concatenate(parts) for parts in zip(*answers, strict=True)]
+
+    def _fits_remotely(self, training: Training) -> bool:
+        model, views = self._plan(training)
+        stages = [(model, views.names[0])]
+        if isinstance(model, RowCountSwitch):
+            stages = [
+                (model.models[place], views.names[place]) for place in model.choose(training)[0]
+            ]
+        return all(
+            features == "table"
+            and isinstance(getattr(stage, "estimator", None), TableLearner)
+            and getattr(stage, "max_cost", 1) == 1
+            for stage, features in stages
+        )
+
     def _build(self, training: Training) -> tuple[Any, Training]:
+        model, self.views_ = self._plan(training)
+        return model, replace(training, X=self.views_.learn(training), source=training.X)
+
+    def _plan(self, training: Training) -> tuple[Any, Views]:
         budget = (
             None if self.budget is None else require_count("budget", self.budget, 0, MAX_BUDGET)
         )
@@ -68,15 +116,16 @@ class _Certified(StableEstimator):
             natural_features(X),
             len(X) if threat.trusts_features else None,
         )
-        model, self.views_ = build(self.settings_, order, self.n_jobs)
-        return model, replace(training, X=self.views_.learn(training), source=X)
+        return build(self.settings_, order, self.n_jobs)
 
     def read_rows(self, X: Rows, fitting: bool = False) -> Rows:
         if not fitting:
             check_is_fitted(self)
         table = read_raw(X, self.cell_schema(), None if fitting else self.columns_)
         if fitting:
-            self.columns_, self.takes_images_ = None, not isinstance(table, Table)
+            self.columns_, self.takes_images_ = None, isinstance(table, np.ndarray)
+            names = getattr(table, "names", None) or ()
+            self.layout_ = Layout(table.shape[1:], names, names)
         if self.takes_images_:
             if not fitting and np.ndim(X) == 3 and np.shape(X)[2] <= 4:
                 raise InputError("X looks like one colour image; pass X[None] for a single query.")
@@ -85,7 +134,7 @@ class _Certified(StableEstimator):
             self.columns_, self.n_features_in_ = table.names, table.shape[1]
             if table.names is not None:
                 self.feature_names_in_ = np.array(table.names, dtype=object)
-        if not isinstance(table, Table):
+        if isinstance(table, np.ndarray):
             raise InputError("X looks like images, but the model was fitted on a table.")
         if not table.shape[1]:
             raise InputError("X has 0 feature(s); at least 1 is required.")
@@ -137,11 +186,15 @@ class CertifiedClassifier(_Certified, StableClassifier):
         self.settings = settings
         self.n_jobs = n_jobs
 
+    def certify(self, X: Rows) -> Certificate:
+        return self._capped(super().certify(X))
+
     def decide(self, X: Rows) -> tuple[Ints, Ints]:
-        return self.model_.decide(self.views_(X))
+        winners, radii = self._in_blocks(X, lambda rows, _: self.model_.decide(rows))
+        return winners, radii
 
     def tally(self, X: Rows) -> Array:
-        return np.asarray(self.model_.tally(self.views_(X)))
+        return self._in_blocks(X, lambda rows, _: [self.model_.tally(rows)])[0]
 
     def looks_like_amounts(self) -> bool:
         """Whether there are so many labels that regression was probably meant."""
@@ -187,11 +240,23 @@ class CertifiedRegressor(_Certified, StableRegressor):
             raise InputError("give a budget, to this call or to the model.")
         return super().interval(X, self.budget or 0 if budget is None else budget)
 
+    def intervals(self, X: Rows, budgets: list[int]) -> list[Interval]:
+        return list(map(self._capped, super().intervals(X, budgets)))
+
+    def certify(self, X: Rows, low: Any = None, high: Any = None) -> Certificate:
+        return self._capped(super().certify(X, low, high))
+
     def bracket(self, X: Rows, budgets: Ints) -> tuple[Floats, Floats, Floats]:
-        return self.model_.bracket(self.views_(X), budgets)
+        medians, lows, highs = self._in_blocks(
+            X, lambda rows, _: self.model_.bracket(rows, budgets)
+        )
+        return medians, lows, highs
 
     def withstand(self, X: Rows, low: Floats, high: Floats) -> tuple[Floats, Ints]:
-        return self.model_.withstand(self.views_(X), low, high)
+        medians, radii = self._in_blocks(
+            X, lambda rows, at: self.model_.withstand(rows, low[at], high[at])
+        )
+        return medians, radii
 
     def _fit(self, training: Training) -> None:
         model, training = self._build(training)

@@ -16,7 +16,7 @@ from unswayed.learners.general import GeneralVoters
 from unswayed.learners.shards import Shards, Voters
 from unswayed.stable.base import StableEstimator
 from unswayed.stable.costs import as_submodel
-from unswayed.stable.training import Training
+from unswayed.stable.training import RemoteTable, Training
 from unswayed.tables.rows import number_matrix
 from unswayed.threats import Trigger
 
@@ -40,6 +40,9 @@ class PartitionEnsemble(StableEstimator):
         """The submodels' votes as they give them: label numbers, or floats."""
         return self._poll(X, lambda rows, _: (self.voters_.votes(rows),))[0]
 
+    def reusable(self) -> dict[bytes, Any]:
+        return self.voters_.reusable()
+
     def describe(self) -> str:
         words = f"{self.n_partitions:,} partition{'s' * (self.n_partitions > 1)}"
         if self.spread > 1:
@@ -52,7 +55,8 @@ class PartitionEnsemble(StableEstimator):
             tags.input_tags = get_tags(self.estimator).input_tags
         return tags
 
-    def _fit_shards(self, training: Training) -> Shards:
+    def _fit_shards(self, training: Training) -> Shards | None:
+        """Returns each submodel's rows, unless they are held elsewhere."""
         self.ensemble_ = Ensemble(self.n_partitions, self.spread, training.threat, self.covering)
         if self.__sklearn_tags__().input_tags.pairwise:
             raise InputError("a precomputed kernel or distance mixes the rows of all partitions.")
@@ -60,30 +64,38 @@ class PartitionEnsemble(StableEstimator):
         if hasattr(self.estimator, "__sklearn_tags__") and is_wrong_kind(self.estimator):
             wanted = "classifier" if training.is_classes else "regressor"
             raise InputError(f"{type(self).__name__} needs a {wanted}, not {self.estimator}.")
-        shards, self.partitions_ = training.shards(
-            self.ensemble_, require_count("seed", self.seed, 0, 2**32)
-        )
-        self.voters_ = self._fit_voters(training, shards)
+        seed, shards = require_count("seed", self.seed, 0, 2**32), None
+        if isinstance(training.X, RemoteTable):
+            remote, labels = training.X, self.label_values(training)
+            self.voters_ = remote.fit_voters(
+                training, self.ensemble_, seed, self._most_rows(), labels
+            )
+        else:
+            shards, self.partitions_ = training.shards(self.ensemble_, seed)
+            self.voters_ = self._fit_voters(training, shards)
         self.n_abstaining_ = int(np.count_nonzero(~self.voters_.fitted))
         return shards
+
+    def _most_rows(self) -> int:
+        own = 2**62 if self.max_rows is None else require_count("max_rows", self.max_rows, 1)
+        return min(own, getattr(self.estimator, "most_rows", own))
 
     def _fit_voters(self, training: Training, shards: Shards) -> Voters:
         learner = as_submodel(self.estimator, training.threat, self.seed)
         batched = hasattr(learner, "fit_voters")
-        if self.max_rows is not None:
-            shards = shards.first(require_count("max_rows", self.max_rows, 1))
-        if batched:
-            shards = shards.first(learner.most_rows)
+        shards = shards.first(self._most_rows())
         if training.is_classes:
             shards = shards.with_own_labels()
         if batched:
             voters: Voters = learner.fit_voters(
-                training.X, shards, training.trusted_rows(), self.n_jobs
+                training.X, shards, training.trusted_rows(), self.n_jobs, training.earlier
             )
             return voters
-        label_values = self.labels_.values if training.is_classes else None
-        return fast_voters(learner, training.X, shards, self.n_jobs) or GeneralVoters(
-            learner, training.X, shards, label_values, self.n_jobs
+        if fast := fast_voters(learner, training.X, shards, self.n_jobs):
+            training.earlier.n_refitted += int(np.count_nonzero(shards.sizes))
+            return fast
+        return GeneralVoters(
+            learner, training.X, shards, self.label_values(training), self.n_jobs, training.earlier
         )
 
     def _affines(self, X: Rows) -> Iterator[tuple[int, Affine, Matrix]]:

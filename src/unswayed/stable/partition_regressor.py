@@ -82,6 +82,10 @@ class PartitionRegressor(PartitionEnsemble, StableRegressor):
         medians, radii = self._poll(X, bound, self._ballot_cells)
         return medians, radii
 
+    def reusable(self) -> dict[bytes, Any]:
+        refits = self.costs_.refits.reusable() if isinstance(self.costs_, LeftOut) else {}
+        return super().reusable() | refits
+
     def _fit(self, training: Training) -> None:
         steps = require_count("max_cost", self.max_cost, 1, MAX_COST)
         if steps > 1:
@@ -89,16 +93,14 @@ class PartitionRegressor(PartitionEnsemble, StableRegressor):
         shards = self._fit_shards(training)
         self.costs_: SelfCertified | LeftOut | None = None
         self._ballot_cells = 0
-        if (
-            steps > 1
-            and isinstance(self.voters_, GeneralVoters)
-            and isinstance(self.estimator, StableEstimator)
-        ):
+        if steps == 1 or shards is None:
+            return
+        if isinstance(self.voters_, GeneralVoters) and isinstance(self.estimator, StableEstimator):
             self.costs_, self._ballot_cells = (
                 SelfCertified(self.voters_, steps),
                 steps * len(shards),
             )
-        elif steps > 1 and shards.sizes.max() > 1:
+        elif shards.sizes.max() > 1:
             refits = self._fit_voters(training, shards.leaving_one_out())
             self.costs_, self._ballot_cells = LeftOut(refits, shards.starts), len(shards.rows)
 

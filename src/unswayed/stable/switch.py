@@ -1,5 +1,6 @@
 """One regressor for tables of few rows and another for the rest, under one certificate."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +26,9 @@ class RowCountSwitch(StableRegressor):
         self.least_rows = least_rows
         self.reach = reach
 
+    def parts(self) -> Iterable[StableEstimator]:
+        return self.models_.values()
+
     def describe(self) -> str:
         return next(iter(self.models_.values())).describe()
 
@@ -48,12 +52,17 @@ class RowCountSwitch(StableRegressor):
             radii, np.maximum(self.safe_changes_, others[0][1] if others else 0)
         )
 
-    def _fit(self, training: Training) -> None:
+    def choose(self, training: Training) -> tuple[list[int], int]:
+        """The models to fit, the one in use first, and how many changes cannot switch them."""
         surplus = training.count_units() - self.least_rows
-        chosen, self.safe_changes_ = int(surplus >= 0), surplus if surplus >= 0 else -surplus - 1
+        chosen, safe = int(surplus >= 0), surplus if surplus >= 0 else -surplus - 1
+        return [chosen, 1 - chosen][: 1 + (safe < self.reach)], safe
+
+    def _fit(self, training: Training) -> None:
+        places, self.safe_changes_ = self.choose(training)
         self.models_: dict[int, StableRegressor] = {
             place: clone(self.models[place]).fit_training(
                 replace(training, X=training.X.view(place))
             )
-            for place in [chosen, 1 - chosen][: 1 + (self.safe_changes_ < self.reach)]
+            for place in places
         }

@@ -1,6 +1,7 @@
 """A training table in canonical order, and each row's partition."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,38 @@ import numpy as np
 from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows, starts_of
 from unswayed.bounds.ensemble import Ensemble
 from unswayed.errors import InputError
-from unswayed.learners.shards import Shards
-from unswayed.tables.hashing import hash_rows, salt_each
+from unswayed.learners.reuse import Earlier
+from unswayed.learners.shards import Shards, Voters
+from unswayed.tables.cells import as_strings
+from unswayed.tables.hashing import hash_rows, hash_texts, salt_each
 from unswayed.tables.rows import count_rows, identity_keys
 from unswayed.tables.table import Table
 from unswayed.threats import Threat
+
+
+class RemoteTable(ABC):
+    """A table that is held elsewhere, where the table learner's partitions can be fitted."""
+
+    names: tuple[str, ...]
+    shape: tuple[int, ...]
+    #: Known once it has been fitted on.
+    fingerprint: int
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @abstractmethod
+    def collect(self) -> Table: ...
+
+    @abstractmethod
+    def fit_voters(
+        self,
+        training: "Training",
+        ensemble: Ensemble,
+        seed: int,
+        most_rows: int,
+        label_values: Array | None,
+    ) -> Voters: ...
 
 
 @dataclass(frozen=True)
@@ -23,6 +51,7 @@ class Training:
         targets: Label numbers (-1 for none) or floats (NaN for none), one for each row of X.
         contributors: A hash of each row's contributor.
         source: The rows that X was computed from, if any. They are hashed in its place.
+        earlier: Submodels that need not be fitted again.
     """
 
     X: Rows
@@ -31,6 +60,7 @@ class Training:
     contributors: Hashes | None
     threat: Threat
     source: Rows = None
+    earlier: Earlier = field(default_factory=Earlier)
 
     def __post_init__(self) -> None:
         columns = {"y": self.targets, "sample_weight": self.weights, "groups": self.contributors}
@@ -42,11 +72,29 @@ class Training:
 
     @property
     def has_target(self) -> Bools:
-        return np.asarray(self.targets >= 0 if self.is_classes else ~np.isnan(self.targets))
+        return self.usable(self.targets)
+
+    @staticmethod
+    def usable(targets: Array) -> Bools:
+        return np.asarray(targets >= 0 if targets.dtype.kind == "i" else ~np.isnan(targets))
 
     @property
     def is_classes(self) -> bool:
         return self.targets.dtype.kind == "i"
+
+    def fingerprint(self, label_values: Array | None) -> int:
+        """Of the rows that have a target, in any order. Those of two tables add up, modulo 2**64."""
+        if isinstance(self.X, RemoteTable):
+            return self.X.fingerprint
+        targets = (self.targets + 0.0).view(np.uint64)
+        if label_values is not None:
+            targets = hash_texts(as_strings([*map(str, label_values.tolist()), ""]))[self.targets]
+        hashes = hash_rows(self.X if self.source is None else self.source)
+        for column in (targets, self.contributors):
+            hashes = (
+                hashes if column is None else salt_each(hashes ^ column, np.zeros(len(hashes), int))
+            )
+        return int(hashes[self.has_target].sum())
 
     def count_units(self) -> int:
         """The rows that have a target, or their contributors."""
@@ -93,7 +141,7 @@ class Training:
             np.ones(len(self.targets), bool),
         )
         if isinstance(source, Table):
-            filled &= (~np.isnan(source.numbers) | (source.codes >= 0)).any(axis=1)
+            filled &= source.has_features()
         if not filled.any():
             raise InputError("every feature of every training row is missing.")
         return self.arrange(np.flatnonzero(filled))[0]

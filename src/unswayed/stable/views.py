@@ -14,7 +14,7 @@ from unswayed.features.spectral import MOST_GRAPH_ROWS, SpectralEmbedding
 from unswayed.features.vectors import cells_of, logs_of, numbers_of, texts_of
 from unswayed.stable.cascade import ByStage
 from unswayed.stable.settings import Settings
-from unswayed.stable.training import Training
+from unswayed.stable.training import RemoteTable, Training
 from unswayed.tables.rows import indexable, without_negative_zeros
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import Table, read_table
@@ -30,6 +30,8 @@ _OF_IMAGES = {"shapes": ShapeFeatures(), "photos": PhotoFeatures()}
 
 def read_raw(X: Rows, schema: Schema, columns: Sequence[str] | None = None) -> Rows:
     """Images, if X is an array of more than two dimensions; otherwise a table of canonical cells."""
+    if isinstance(X, RemoteTable):
+        return X
     # Were it enough for one item not to be an image, that item could turn the rest into a table.
     listed = isinstance(X, list | tuple) and any(getattr(row, "ndim", 0) > 1 for row in X)
     if listed and len({getattr(row, "shape", None) for row in X}) > 1:
@@ -46,7 +48,7 @@ def read_raw(X: Rows, schema: Schema, columns: Sequence[str] | None = None) -> R
 
 def natural_features(X: Rows) -> str:
     """By the shape of a row, which is part of the header."""
-    if isinstance(X, Table):
+    if isinstance(X, Table | RemoteTable):
         return "table"
     return "photos" if X.ndim == 4 and X.shape[3] > 2 else "shapes"
 
@@ -88,7 +90,7 @@ class Views:
         return views if len(self.names) > 1 else views.view(0)
 
     def _check(self, training: Training) -> None:
-        is_table = isinstance(training.X, Table)
+        is_table = isinstance(training.X, Table | RemoteTable)
         for name in self.names:
             if name in ("scaled", "spectral") and not training.threat.trusts_features:
                 raise InputError(
@@ -117,6 +119,8 @@ class Views:
     def _make(self, name: str, X: Rows, made: dict[str, Rows]) -> Rows:
         if name in _OF_IMAGES:
             return _OF_IMAGES[name].transform(X)
+        if name == "table" and isinstance(X, RemoteTable):
+            return X
         if name in _OF_TABLES:
             return _OF_TABLES[name](read_table(X, Schema()))
         if name == "scaled" and self.scaled is not None:

@@ -158,7 +158,7 @@ def identity_keys(X: Rows, rows: Ints) -> list[Array]:
     if isinstance(picked, np.ndarray) and picked.dtype.kind in "biuf":
         return [_rank_bytes(picked)]
     if isinstance(picked, list):
-        return [_rank([_exactly(row) for row in picked])]
+        return [_rank([exactly(row) for row in picked])]
     return [_rank_column(as_column(column)) for column in columns_of(picked)[1]]
 
 
@@ -170,17 +170,17 @@ def _wrap(X: Rows) -> Any:
 def _rank_column(column: Any) -> Ints:
     if isinstance(column, np.ndarray) and column.dtype.kind != "O":
         return _rank_bytes(column)
-    return _rank([_exactly(value) for value in python_values(column)])
+    return _rank([exactly(value) for value in python_values(column)])
 
 
-def _exactly(value: object) -> str:
+def exactly(value: object) -> str:
     """Text that is the same for two values only if they are the same."""
     if type(value) in (str, int, float, bool, type(None)):
         return repr(value)
     if isinstance(value, list | tuple):
-        return f"{type(value).__name__}({','.join(map(_exactly, value))})"
+        return f"{type(value).__name__}({','.join(map(exactly, value))})"
     if isinstance(value, dict):
-        return f"dict({_exactly(list(value.items()))})"
+        return f"dict({exactly(list(value.items()))})"
     return str(joblib.hash(value, "sha1"))
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from unswayed.arrays import Floats, Ints, Rows
+from unswayed.arrays import Bools, Floats, Ints, Rows
 from unswayed.errors import InputError, suggest
 from unswayed.tables.cells import NOT_TEXT, Cells, as_strings, read_cells, tidy_name
 from unswayed.tables.schema import Doubt, Schema
@@ -42,6 +42,10 @@ class Table:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.numbers.shape
+
+    def has_features(self) -> Bools:
+        """Which rows have a cell that is not missing."""
+        return np.asarray((~np.isnan(self.numbers) | (self.codes != NOT_TEXT)).any(axis=1))
 
     def columns_of_text(self) -> str:
         """A few of the columns that are mostly text, for a message."""

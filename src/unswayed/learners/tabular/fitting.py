@@ -1,6 +1,5 @@
 """Fit the table learner to one partition."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -34,19 +33,26 @@ class Effort(NamedTuple):
         return cls(int(tuning_rows), int(centres))
 
 
-@dataclass(frozen=True)
-class TableFit:
-    """One submodel. The last axis of every weight is the slot."""
+class TableFit(NamedTuple):
+    """One submodel, as it is scored. The last axis of every weight is the slot.
 
-    reading: Reading
-    target_scale: int
+    Attributes:
+        columns: The numeric ones, then the categorical ones. `steps` has one entry for each.
+        centre_numbers: Centres by numeric columns, with each column's step multiplied in.
+        weights: Of the numbers, then of the centres.
+    """
+
+    columns: Ints
+    scales: Ints
+    standard: Floats
+    steps: Floats
+    centre_numbers: Floats
+    centre_categories: Ints
+    weights: Floats
     intercepts: Floats
-    number_weights: Floats
+    target_scale: int
     tokens: Ints
     token_weights: Floats
-    steps: Floats
-    centres: Block
-    centre_weights: Floats
 
 
 def fit_partition(
@@ -91,16 +97,19 @@ def fit_partition(
     vocabulary, places = np.unique(np.concatenate(columns[3]), return_inverse=True)
     token_weights = np.zeros((len(vocabulary), output.n_slots))
     np.add.at(token_weights, places, np.concatenate(columns[4]) / len(chunks))
+    centres = curve.centres
     return TableFit(
-        reading,
-        output.scale,
+        np.append(reading.numeric, reading.categorical),
+        reading.scale,
+        reading.standard,
+        covariance.steps,
+        (centres.numbers.T * covariance.steps[: len(centres.numbers)]).astype(np.float32),
+        centres.categories.T,
+        np.vstack([on_numbers, curve.weights(on_centres)]),
         intercepts,
-        on_numbers,
+        output.scale,
         vocabulary,
         token_weights.astype(np.float32),
-        covariance.steps,
-        curve.centres._replace(bags=[]),
-        curve.weights(on_centres),
     )
 
 

@@ -41,36 +41,64 @@ class TableScorer:
 
     @classmethod
     def pack(cls, fits: dict[int, TableFit], slot_starts: Ints) -> "TableScorer":
-        def flat(arrays: list[Array], kind: type) -> Array:
-            return np.concatenate([np.empty(0), *(array.ravel() for array in arrays)]).astype(kind)
+        def flat(field: str, kind: type) -> Array:
+            parts = (getattr(fit, field).ravel() for fit in fits.values())
+            return np.concatenate([np.empty(0, kind), *parts], dtype=kind)
 
-        models, each = np.array(list(fits), dtype=np.int64), list(fits.values())
-        readings = [fit.reading for fit in each]
         intercepts, target_scales = np.zeros(slot_starts[-1]), np.zeros(slot_starts[-1], np.int64)
         for model, fit in fits.items():
             own = slice(slot_starts[model], slot_starts[model + 1])
             intercepts[own], target_scales[own] = fit.intercepts, fit.target_scale
-        counts = [
-            (len(fit.reading.numeric), len(fit.reading.categorical), len(fit.centre_weights))
-            for fit in each
-        ]
-        # Centres are stored with each column's step multiplied in.
-        numbers = [fit.centres.numbers.T * fit.steps[: len(fit.centres.numbers)] for fit in each]
+        counts = [(len(fit.scales), *fit.centre_categories.shape[::-1]) for fit in fits.values()]
         return cls(
             slot_starts,
-            models,
+            np.array(list(fits), dtype=np.int64),
             np.array(counts, dtype=np.int64).reshape(-1, 3),
-            flat([np.append(one.numeric, one.categorical) for one in readings], np.int64),
-            flat([one.scale for one in readings], np.int64),
-            flat([one.standard for one in readings], np.float64).reshape(-1, 4),
-            flat([fit.steps for fit in each], np.float64),
-            flat(numbers, np.float32),
-            flat([fit.centres.categories.T for fit in each], np.int32),
-            flat([np.vstack([fit.number_weights, fit.centre_weights]) for fit in each], np.float64),
+            flat("columns", np.int64),
+            flat("scales", np.int64),
+            flat("standard", np.float64).reshape(-1, 4),
+            flat("steps", np.float64),
+            flat("centre_numbers", np.float32),
+            flat("centre_categories", np.int32),
+            flat("weights", np.float64),
             intercepts,
             target_scales,
             *_pack_tokens(fits, slot_starts),
         )
+
+    def unpack(self) -> dict[int, TableFit]:
+        """What `pack` was given."""
+        numbers, categories, centres = self.counts.T
+        slots, by_slot = np.diff(self.slot_starts)[self.models], self.token_weights.T.tocsr()
+
+        def cut(array: Array, *shape: Ints) -> list[Array]:
+            parts = np.split(array, np.cumsum(np.prod(shape, axis=0)))[:-1]
+            sizes = zip(*shape, strict=True)
+            return [
+                part.reshape(*size, *array.shape[1:])
+                for part, size in zip(parts, sizes, strict=True)
+            ]
+
+        fits = {}
+        for model, *parts in zip(
+            self.models.tolist(),
+            cut(self.columns, numbers + categories),
+            cut(self.scales, numbers),
+            cut(self.standard, numbers),
+            cut(self.steps, numbers + categories),
+            cut(self.centre_numbers, centres, numbers),
+            cut(self.centre_categories, centres, categories),
+            cut(self.weights, numbers + centres, slots),
+            strict=True,
+        ):
+            first, end = self.slot_starts[model : model + 2]
+            tokens = self.vocabulary[by_slot.indices[slice(*by_slot.indptr[first : first + 2])]]
+            weights = by_slot.data[by_slot.indptr[first] : by_slot.indptr[end]].reshape(
+                end - first, -1
+            )
+            rest = self.intercepts[first:end], self.target_scales[first], tokens, weights.T
+            fits[model] = TableFit._make([*parts, *rest])
+        return fits
 
     def prepare(self, X: Rows) -> CellFeatures:
         return CellFeatures.of(read_table(X, Schema()))

@@ -1,0 +1,117 @@
+"""`classify` and `regress`."""
+
+from argparse import Namespace
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from unswayed.cli.predict import Answering, Model, Queries, tolerance_of
+from unswayed.cli.source import source_of
+from unswayed.errors import InputError
+from unswayed.files.samples import Sample, Source, read_training
+from unswayed.files.writing import ANY_FORMAT, PAGE_FORMATS, check_outputs
+from unswayed.learners.reuse import Earlier
+from unswayed.report.advice import explain_shortfall
+from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
+from unswayed.stable.settings import Settings
+from unswayed.stable.support import find_shortfall
+from unswayed.threats import Threat
+
+
+def classify(options: Namespace) -> int:
+    return _run(options, CertifiedClassifier)
+
+
+def regress(options: Namespace) -> int:
+    return _run(options, CertifiedRegressor)
+
+
+def _run(options: Namespace, kind: type[Model]) -> int:
+    tolerance, settings = tolerance_of(options), Settings.of(options.settings)
+    check_outputs(
+        [path for path in (options.train, options.query, options.settings) if path],
+        (options.out, None),
+        (options.report, PAGE_FORMATS),
+        (options.save, ANY_FORMAT),
+    )
+    source, earlier = source_of(options, settings.schema), _earlier(options)
+    model = kind(options.budget, threat=options.threat, schema=source.schema, settings=settings)
+    with ExitStack() as stack:
+        training = _read(options, source, stack)
+        queries = Queries(options, source, training.layout)
+        y = training.y if kind is CertifiedClassifier else training.target_values()
+        if kind is CertifiedRegressor and np.isnan(y).all():
+            raise InputError(
+                f"the target in {options.train} holds no numbers; for labels, use classify."
+            )
+        data = training.X, y, training.groups
+        model.fit_reusing(earlier, *data)
+    model.layout_, model.caps_ = training.layout, training.caps
+    if options.save:
+        from unswayed.saving.models import save
+
+        save(model, options.save)
+
+    # Refitting for the sake of the summary is not worth a second run on a cluster, or an update's time.
+    at_hand = not (options.scheduler or options.update)
+    baseline = (lambda: model.unprotected().fit(*data[:2])) if at_hand else None
+    notes = training.notes + _notes_on(model, options)
+    answering = Answering(options, model, queries, tolerance, baseline, notes)
+    summary = answering.run() | {
+        "skipped_without_target": model.n_skipped_,
+        "skipped_malformed": len(training.skipped),
+    }
+    if at_hand and _sized_by_the_budget(model):
+        found = find_shortfall(model, answering.first_result, data, queries.first.X)
+        summary["shortfall"] = found and explain_shortfall(found, summary)
+    return answering.finish(summary)
+
+
+def _earlier(options: Namespace) -> Earlier:
+    if options.update is None:
+        return Earlier()
+    if options.scheduler:
+        raise InputError("--update runs in one process; leave out --scheduler.")
+    from unswayed.saving.models import load
+
+    return Earlier(load(options.update).reusable())
+
+
+def _read(options: Namespace, source: Source, stack: ExitStack) -> Sample:
+    if options.scheduler is None:
+        return read_training(
+            options.train, source, Threat(options.threat, source.contributor is not None)
+        )
+    from unswayed.cluster.table import connect, read_on_cluster
+
+    return read_on_cluster(options.train, source, stack.enter_context(connect(options.scheduler)))
+
+
+def _notes_on(model: Model, options: Namespace) -> list[str]:
+    notes = []
+    if isinstance(model, CertifiedClassifier):
+        notes += [
+            f"Read {spellings} as one label. The commonest spelling is written, and radii stop where "
+            "poison could change which that is; list the labels in a settings file to fix them."
+            for spellings in list(model.labels_.merged.values())[:5]
+        ]
+        if model.looks_like_amounts():
+            notes.append(
+                f"The target has {len(model.classes_):,} labels; for amounts, use regress."
+            )
+    if model.n_skipped_:
+        notes.append(f"Skipped {model.n_skipped_:,} training row(s) with no usable target.")
+    if options.update:
+        notes.append(
+            f"Refitted {model.n_refitted_:,} submodel(s); any others are from {options.update}."
+        )
+    return notes
+
+
+def _sized_by_the_budget(model: Model) -> bool:
+    """Where a cap is what stops the budget, its own note gives the cause."""
+    caps: list[Any] = list(model.caps_)
+    if isinstance(model, CertifiedClassifier):
+        caps += [model.labels_.caps[code] for code in model.labels_.merged]
+    return not model.settings_.stages and all(cap.radius >= (model.budget or 0) for cap in caps)

@@ -1,0 +1,1 @@
+"""Fitting on Dask, for Parquet files that one machine cannot hold."""

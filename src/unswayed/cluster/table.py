@@ -1,0 +1,251 @@
+"""A table of Parquet files that only the workers read whole."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from unswayed.arrays import Array, starts_of
+from unswayed.bounds.ensemble import Ensemble
+from unswayed.cluster import tasks
+from unswayed.compute import thread_count, tracked
+from unswayed.errors import InputError, Note
+from unswayed.files.access import format_of, reading
+from unswayed.files.parquet import SUFFIXES, parquet_files, read_columns, read_header
+from unswayed.files.samples import Sample, Source, roles_in
+from unswayed.files.sheet import Sheet
+from unswayed.learners.reuse import KEY_BYTES
+from unswayed.learners.scoring import ScoredVoters
+from unswayed.learners.shards import Shards
+from unswayed.learners.tabular.fitting import TableFit
+from unswayed.learners.tabular.learner import shared_reading, voters_of
+from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
+from unswayed.stable.settings import Settings
+from unswayed.stable.training import RemoteTable, Training
+from unswayed.tables.schema import Schema
+from unswayed.tables.stacking import stack_tables
+from unswayed.tables.table import Table
+
+try:
+    import dask
+    import distributed
+except ImportError:
+    raise InputError("a cluster needs Dask: install unswayed[cluster].") from None
+
+Model = TypeVar("Model", CertifiedClassifier, CertifiedRegressor)
+CELLS_IN_A_TASK = 5_000_000
+_FAN_IN = 16
+
+
+def fit_on_cluster(
+    model: Model,
+    path: str | PathLike[str],
+    target: str,
+    client: Any,
+    *,
+    contributor: str | None = None,
+    ignore: Sequence[str] = (),
+) -> Model:
+    """Fit to a Parquet file, or a folder of them, on a `distributed.Client`.
+
+    The model is exactly the one that `fit` gives. Every worker must be able to open `path`.
+    """
+    schema = model.schema or Schema(**Settings.of(model.settings).schema)
+    sample = read_on_cluster(
+        Path(path), Source(target, contributor, tuple(ignore), schema=schema), client
+    )
+    model.fit(sample.X, sample.y, sample.groups)
+    model.layout_ = sample.layout
+    for note in sample.notes:
+        warnings.warn(note, Note, 2)
+    return model
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
+    """A client of the scheduler at this address, or of a new one on this machine for "local"."""
+    with ExitStack() as stack:
+        cluster: Any = address
+        if address == "local":
+            options = {
+                "threads_per_worker": 1,
+                "dashboard_address": None,
+                "silence_logs": logging.CRITICAL,
+            }
+            cluster = stack.enter_context(
+                distributed.LocalCluster(n_workers=thread_count(None), host="127.0.0.1", **options)
+            )
+        try:
+            client = distributed.Client(cluster, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}.") from None
+        yield stack.enter_context(client)
+
+
+def read_on_cluster(path: Path, source: Source, client: Any) -> Sample:
+    """Only the target and the contributors are read here."""
+    with reading(path):
+        files = [file.resolve() for file in parquet_files(path)]
+        if not files or not (path.is_dir() or format_of(path) in SUFFIXES):
+            raise InputError(
+                f"a cluster reads a Parquet file or a folder of them, and {path} is neither."
+            )
+        header, metadata = read_header(files)
+        sheet = Sheet(header, [])
+        roles = roles_in(sheet, path, source)
+        y, groups = (None if p is None else read_columns(files, [p])[0] for p in roles[1:])
+    names, pieces, start = tuple(header[place] for place in roles.features), [], 0
+    for file, about in zip(files, metadata, strict=True):
+        sizes = np.array(
+            [about.row_group(group).num_rows for group in range(about.num_row_groups)], int
+        )
+        task_of_group = starts_of(sizes)[:-1] * len(names) // CELLS_IN_A_TASK
+        for task in np.unique(task_of_group[sizes > 0]):
+            own = np.flatnonzero(task_of_group == task)
+            stop = start + int(sizes[own].sum())
+            pieces.append(
+                tasks.Piece(
+                    file,
+                    tuple(own.tolist()),
+                    start,
+                    stop,
+                    names,
+                    tuple(roles.features),
+                    source.schema,
+                )
+            )
+            start = stop
+    if not pieces:
+        raise InputError(f"{path} has no rows.")
+    table = ClusterTable(pieces, client, sheet.notes)
+    return Sample(path, table, y, groups, source.schema, sheet, header[roles.target], sheet.notes)
+
+
+class ClusterTable(RemoteTable):
+    def __init__(self, pieces: list[tasks.Piece], client: Any, notes: list[str]) -> None:
+        self.pieces, self.client, self.notes = pieces, client, notes
+        self.names, self.shape = pieces[0].names, (pieces[-1].stop, len(pieces[0].names))
+
+    def collect(self) -> Table:
+        self.notes.append(
+            "This model needs all the rows in one place, so it was not fitted on the cluster."
+        )
+        tables = [piece.read() for piece in self.pieces]
+        self._note(doubt for table in tables for doubt in table.doubts)
+        return stack_tables(tables)
+
+    def fit_voters(
+        self,
+        training: Training,
+        ensemble: Ensemble,
+        seed: int,
+        most_rows: int,
+        label_values: Array | None,
+    ) -> ScoredVoters:
+        n_groups = -(-self.shape[0] * self.shape[1] // CELLS_IN_A_TASK)
+        n_models, threads = ensemble.n_models, sum(self.client.nthreads().values())
+        n_fits = min(n_models, max(n_groups * ensemble.spread, 4 * threads))
+        read = []
+        for piece in self.pieces:
+            own = slice(piece.start, piece.stop)
+            contributors = None if training.contributors is None else training.contributors[own]
+            arguments = (
+                piece,
+                training.targets[own],
+                contributors,
+                training.threat,
+                label_values,
+                n_groups,
+            )
+            read.append(_task(tasks.by_hash, *arguments, outputs=2 + n_groups))
+        dealt = [
+            _task(
+                tasks.by_partition,
+                [one[2 + g] for one in read],
+                ensemble,
+                seed,
+                most_rows,
+                n_fits,
+                outputs=n_fits,
+            )
+            for g in range(n_groups)
+        ]
+        shared = None
+        if training.threat.trusts_features:
+            samples = _narrowed([one[1] for one in read], tasks.first_trusted)
+            shared = _task(shared_reading, _task(tasks.first_trusted, samples))
+        fits = [
+            _task(
+                tasks.fitted,
+                _narrowed([one[group] for one in dealt], tasks.merged, n_models, most_rows),
+                n_models,
+                most_rows,
+                shared,
+            )
+            for group in range(n_fits)
+        ]
+        results = self._run([one[0] for one in read] + fits)
+        facts = results[: len(read)]
+        self.fingerprint = sum(one.fingerprint for one in facts) % 2**64
+        self._note(doubt for one in facts for doubt in one.doubts)
+        return _assembled(results[len(read) :], n_models, training.is_classes)
+
+    def _run(self, work: list[Any]) -> list[Any]:
+        with warnings.catch_warnings():
+            # The targets travel in the graph, where a worker's death cannot lose them.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            futures = self.client.compute(work)
+        try:
+            return [future.result() for future in tracked(futures, len(futures), "Fitting")]
+        except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
+            raise InputError(
+                f"the cluster could not finish ({type(error).__name__}: {error})."
+            ) from None
+        finally:
+            self.client.cancel(futures)
+
+    def _note(self, doubts: Any) -> None:
+        self.notes += list(dict.fromkeys(doubt.on_the_command_line() for doubt in doubts))[:10]
+
+
+def _task(function: Callable[..., Any], *arguments: Any, outputs: int | None = None) -> Any:
+    # Dask would take a dataclass apart and rebuild it.
+    whole = [
+        one
+        if isinstance(one, list) or dask.is_dask_collection(one)
+        else dask.delayed(one, traverse=False)
+        for one in arguments
+    ]
+    return dask.delayed(function, nout=outputs)(*whole)
+
+
+def _narrowed(items: list[Any], merge: Callable[..., Any], *more: Any) -> list[Any]:
+    while len(items) > _FAN_IN:
+        items = [
+            _task(merge, items[at : at + _FAN_IN], *more) for at in range(0, len(items), _FAN_IN)
+        ]
+    return items
+
+
+def _assembled(results: list[tasks.Fitted], n_models: int, classes: bool) -> ScoredVoters:
+    keys, none = np.zeros((n_models, KEY_BYTES), np.uint8), np.empty(0, np.int32)
+    fits: dict[int, TableFit] = {}
+    labels = [none] * n_models
+    for result in results:
+        fits |= result.fits
+        for model, key in result.keys.items():
+            keys[model], labels[model] = key, np.asarray(result.labels[model])
+    shards = Shards(none, np.zeros(n_models + 1, np.int64), none, None, none)
+    if classes:
+        shards = replace(
+            shards,
+            labels=np.concatenate(labels),
+            label_starts=starts_of(np.array(list(map(len, labels)))),
+        )
+    return voters_of(fits, keys, shards)
