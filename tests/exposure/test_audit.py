@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from unswayed import InputError, audit
+from unswayed.errors import Note
 from unswayed.exposure.region import CATEGORY, NUMBERS, WORDS, Region, extreme, nearest
 
 
@@ -157,6 +158,31 @@ def test_poison_for_a_table_is_rows_that_could_be_submitted():
         assert rows.note.str.len().max() <= frame.note.str.len().max()
         assert set(" ".join(rows.note).split()) <= set(words.ravel())
         assert set(attack.y) <= {"Ham", "Spam"}
+
+
+def test_more_poison_a_lost_class_or_a_useless_model_is_never_called_robust():
+    assert audit(*blobs(0), fraction=1).verdict == "highly vulnerable"
+    rng = np.random.default_rng(0)
+    y = np.arange(1000) % 25 == 0
+    X = rng.normal(size=(1000, 2)) + 6 * y[:, None]
+    lost = audit(X[:500], y[:500], X[500:], y[500:], strength=0.01, fraction=0.05)
+    assert (lost.best.class_errors[1], lost.verdict) == (1, "highly vulnerable")
+    assert audit(*blobs(0, gap=0), fraction=0.01).verdict == "inconclusive"
+
+
+def test_test_rows_must_have_both_labels():
+    X, y, X_test, y_test = blobs(0)
+    with pytest.raises(InputError, match="label 1; the test rows have 2"):
+        audit(X, y, X_test, 2 * y_test)
+
+
+def test_a_fit_that_does_not_converge_has_no_bound_and_a_free_intercept_is_no_trouble():
+    X, y, X_test, y_test = blobs(0, 200, gap=5, offset=2000)
+    with pytest.warns(Note, match="no upper bound"):
+        assert audit(X, y, X_test, y_test, model=LinearSVC(loss="hinge")).upper_bound == 1
+    X, y, X_test, y_test = blobs(0, 200, 1, gap=10, offset=10)
+    result = audit(5 * X, y, 5 * X_test, y_test, model=LogisticRegression())
+    assert result.attacked_train_error <= result.upper_bound < 1
 
 
 def test_an_outlying_feature_is_named_and_clipping_it_helps():

@@ -96,6 +96,8 @@ def test_each_verdict():
     assert diagnose(*hard, 0.6, "linf").verdict == "more data is helping"
     rare = diagnose(rng.normal(size=(1000, 2)), np.arange(1000) < 20, 0.5)
     assert (rare.ceiling, rare.verdict) == (0.98, "no robust model exists at this radius")
+    tiny = np.append(np.zeros(1000), np.arange(20) // 2 + 1)
+    assert diagnose(rng.normal(size=(1020, 5)), tiny, 0.001).verdict == "inconclusive"
     assert "Computational hardness" in str(rare)
 
 

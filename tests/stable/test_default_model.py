@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from families import table
 from poison import make_table, split
 from sklearn.datasets import load_wine
 from sklearn.metrics import balanced_accuracy_score
 
 from unswayed import CertifiedClassifier, CertifiedRegressor, InputError
+from unswayed.learners.tabular import learner
 
 
 def test_a_hundred_rows_and_no_budget():
@@ -73,6 +75,20 @@ def test_other_queries_change_no_prediction():
     assert model.predict(X)[:20].tolist() == [
         model.predict(X[row : row + 1])[0] for row in range(20)
     ]
+
+
+@pytest.mark.parametrize("numbers", [False, True])
+def test_processes_and_single_queries_change_no_bit_of_a_score(numbers, monkeypatch):
+    X, labels, values = table(500)
+    model = (CertifiedRegressor if numbers else CertifiedClassifier)(
+        settings={"method": "partitions", "n_partitions": 9}, n_jobs=1
+    )
+    scorer = model.fit(X, values if numbers else labels).model_.voters_.scorer
+    monkeypatch.setattr(learner, "_LEAST_FITS_FOR_PROCESSES", 1)
+    other = model.set_params(n_jobs=2).fit(X, values if numbers else labels).model_.voters_.scorer
+    queries = scorer.prepare(X[:9])
+    singly = [other.rough(queries[[row]]).scores[0] for row in range(9)]
+    assert (scorer.rough(queries).scores == singly).all()
 
 
 def test_when_nothing_votes_the_answer_is_marked_and_has_no_radius():

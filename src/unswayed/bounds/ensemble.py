@@ -77,6 +77,12 @@ class Ensemble:
             radii = np.where(winners == rival, radii, np.minimum(radii, found))
         return radii
 
+    def independent_ranges(self, votes: Floats, budgets: Ints) -> tuple[Floats, Floats, Floats]:
+        """The medians and `ranges` from one sort, where one bucket moves one vote anywhere."""
+        reach = budgets * self.threat.partitions_touched
+        ends = median_range(votes, np.concatenate([[0], -reach, reach]))
+        return ends[:, 0], ends[:, 1 : 1 + len(reach)], ends[:, 1 + len(reach) :]
+
     def ranges(self, ballots: Ballots, medians: Floats, budgets: Ints) -> tuple[Floats, Floats]:
         """The lowest and highest median under each budget, as queries by budgets."""
         reach = budgets * self.threat.partitions_touched

@@ -1,6 +1,7 @@
 """Audit a data set's exposure to poisoning."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -13,7 +14,7 @@ from scipy import sparse
 
 from unswayed.arrays import Array, Floats, Ints, Rows
 from unswayed.compute import one_blas_thread, tracked
-from unswayed.errors import InputError, suggest
+from unswayed.errors import InputError, Note, suggest
 from unswayed.exposure.attacks.suite import climb, run_attacks
 from unswayed.exposure.bound import bound_at, tightest_model
 from unswayed.exposure.clipping import clipped_region, top_features
@@ -73,7 +74,8 @@ def audit(
         *(rows if isinstance(rows, Written) else indexable(rows) for rows in (X, X_test)),
     )
     codes, labels = read_labels(y, Threat(), key=tidy_key)
-    test_codes = match_truth(y_test, labels.values)[0]
+    test_codes, seen = match_truth(y_test, labels.values)
+    strange = seen[len(labels.values) :].tolist()
     if (count_rows(X), count_rows(X_test)) != (len(codes), len(test_codes)):
         raise InputError("X and X_test must have one row for each label in y and y_test.")
     X, X_test, encoding_for = _encoder(X, X_test, box, scale)
@@ -81,8 +83,11 @@ def audit(
     def pair_of(two: Sequence[int]) -> Pair:
         rows, test_rows = (np.flatnonzero(np.isin(own, two)) for own in (codes, test_codes))
         names = labels.values[list(two)]
-        if not len(test_rows):
-            raise InputError(f"no test row has either of the labels {names.tolist()}.")
+        if absent := [
+            label for code, label in zip(two, names.tolist(), strict=True) if code not in test_codes
+        ]:
+            other = f"; the test rows have {strange[0]!r}" if strange else ""
+            raise InputError(f"no test row has the label {absent[0]!r}{other}.")
         encoding = encoding_for(rows)
         train, test = (
             Labelled(encoding.encode(take_rows(own, at)), np.where(said[at] == two[1], 1.0, -1.0))
@@ -102,7 +107,14 @@ def audit(
                 [one for one, _ in measured],
                 [two for _, two in measured] or candidates,
             )
-        return replace(_audit(pair_of(candidates[0]), fraction, attacker_knows_test), pairs=ranked)
+        result = _audit(pair_of(candidates[0]), fraction, attacker_knows_test)
+    if strange:
+        warnings.warn(
+            f"Left out test rows with labels that no training row has, like {strange[0]!r}.",
+            Note,
+            2,
+        )
+    return replace(result, pairs=ranked)
 
 
 def _encoder(
@@ -143,6 +155,11 @@ def _audit(pair: Pair, fraction: float, knows_test: bool) -> Audit:
     n_poison = math.floor(Fraction(str(fraction)) * n_rows)
     if not n_poison:
         raise InputError(f"{fraction:.2%} of {n_rows:,} training rows is less than one row.")
+    if not pair.fitted[1]:
+        advice = (
+            "scikit-learn's solver did not converge, so no upper bound applies; scale the features."
+        )
+        warnings.warn(advice, Note, 3)
     game = pair.game(knows_test).allowing(n_poison)
     proposed, bounding = run_attacks(game), tightest_model(game, pair.train, pair.model)
     attacks, best, bound = _confirmed(pair, game, proposed, bounding, knows_test)
@@ -189,7 +206,7 @@ def _confirmed(
 
 def _bound(pair: Pair, game: Game, model: Floats, attacks: list[Poisoning]) -> float:
     gap = max((attack.solver_gap for attack in attacks), default=0.0)
-    return min(bound_at(game, pair.train, model) + gap, 1.0)
+    return min(bound_at(game, pair.train, model) + gap, 1.0) if pair.fitted[1] else 1.0
 
 
 def _after_clipping(pair: Pair, n_poison: int, knows_test: bool) -> Clipping:

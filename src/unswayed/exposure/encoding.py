@@ -9,6 +9,7 @@ from scipy import sparse
 from unswayed.arrays import Floats, Matrix, Rows
 from unswayed.errors import InputError
 from unswayed.exposure.region import NUMBERS, Region
+from unswayed.tables.rows import pixel_levels
 
 MAX_FEATURES = 100_000
 #: (low, high) for every number, or a mapping of column names or positions to those. The key None
@@ -56,12 +57,12 @@ def limits_of(low: Any, high: Any, whole: Any, given: Any) -> tuple[Any, Any]:
 
 
 class ArrayEncoding:
-    """Numbers as they are. Images with values above 1 are taken to run from 0 to 255."""
+    """Numbers as they are. Images are scaled to run from 0 to 1."""
 
     def __init__(self, X: Matrix, box: Box) -> None:
         self.shape, self.dtype, self.sparse = X.shape[1:], X.dtype, sparse.issparse(X)
-        is_image = X.ndim > 2
-        self.levels = 255.0 if is_image and X.max() > 1 else 1.0
+        white = pixel_levels(X)
+        is_image, self.levels = white is not None, white or 1.0
         flat = self._flat(X)
         low, high = flat.min(axis=0).toarray(), flat.max(axis=0).toarray()
         fractional = flat.indices[flat.data != np.round(flat.data)]
@@ -76,6 +77,8 @@ class ArrayEncoding:
             if given is not None and self.levels > 1:
                 given = tuple(np.multiply(end, self.levels) for end in given)
             low[span], high[span] = limits_of(low[span], high[span], whole[span], given)
+        if is_image and not 0 <= low.min() <= high.max() <= self.levels:
+            raise InputError("pixels run from 0 to 1 here, and so must the box.")
         # Features that are always 0 cannot matter, and a hashed matrix has millions.
         seen = np.bincount(flat.indices, minlength=len(low)) > 0
         self.used = used = np.flatnonzero(seen | (low != 0) | (high != 0))

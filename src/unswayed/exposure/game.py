@@ -30,6 +30,10 @@ class Labelled(NamedTuple):
         """As scikit-learn predicts: a score of 0 is the first label."""
         return float(((self.X @ model[:-1] + model[-1] > 0) != (self.signs > 0)).mean())
 
+    def class_errors(self, model: Floats) -> tuple[float, float]:
+        positive = self.X @ model[:-1] + model[-1] > 0
+        return float(positive[self.signs < 0].mean()), float(1 - positive[self.signs > 0].mean())
+
     def sample(self) -> "Labelled":
         share = min(_MOST_ROWS / len(self.signs), _MOST_ENTRIES / max(self.X.nnz, 1))
         if share >= 1:
@@ -110,6 +114,11 @@ class Game:
         return self.learner.penalty(len(self.region.low), self.n_clean, self.n_poison)
 
     @cached_property
+    def stiffness(self) -> Floats:
+        """The penalty for the search, where a free intercept would make the Hessian singular."""
+        return np.asarray(np.maximum(self.penalty, self.penalty.max() / 1_000))
+
+    @cached_property
     def clean(self) -> Fit:
         return self._fit(self.rows, self.weights, _NOTHING, np.zeros(len(self.penalty)), 100)
 
@@ -129,5 +138,5 @@ class Game:
         self, rows: Signed, weights: Floats, flipped: Floats, start: Floats, steps: int
     ) -> Fit:
         loss = self.learner.smoothed
-        model, margins = newton(rows, weights, flipped, self.penalty, loss, start, steps)
+        model, margins = newton(rows, weights, flipped, self.stiffness, loss, start, steps)
         return Fit(model, margins, float(self.aim @ (margins[: len(self.aim)] <= 0)))

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from unswayed.arrays import Floats, Matrix
-from unswayed.errors import InputError, Note, require_choice
+from unswayed.errors import InputError, require_choice
 
 LOSSES = ("hinge", "logistic")
 _HINGE_WIDTH = 0.02
@@ -63,15 +63,12 @@ class Learner:
         intercept = penalised / self.model.intercept_scaling**2
         return np.append(np.ones(width), intercept) / float(self.model.C * n_clean)
 
-    def fit(self, X: Matrix, signs: Floats, clean: bool = False) -> Floats:
-        """The weights, and last the intercept, that scikit-learn finds."""
+    def fit(self, X: Matrix, signs: Floats) -> tuple[Floats, bool]:
+        """The weights, and last the intercept, that scikit-learn finds; and whether it converged."""
         X = sparse.csr_array((X.data, X.indices.astype("i4"), X.indptr.astype("i4")), X.shape)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             fitted = self._estimator(len(signs), X.nnz).fit(X, signs)
-        if clean and np.max(fitted.n_iter_) >= fitted.max_iter:
-            advice = "scikit-learn's solver did not converge; scaling the features would help it."
-            warnings.warn(advice, Note, 1)
-        return np.append(fitted.coef_, fitted.intercept_)
+        return np.append(fitted.coef_, fitted.intercept_), np.max(fitted.n_iter_) < fitted.max_iter
 
     def _estimator(self, n_rows: int, n_entries: int) -> Any:
         if self.model is not None:

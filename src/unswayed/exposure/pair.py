@@ -31,8 +31,12 @@ class Pair:
     learner: Learner
 
     @cached_property
+    def fitted(self) -> tuple[Floats, bool]:
+        return self.learner.fit(*self.train)
+
+    @property
     def model(self) -> Floats:
-        return self.learner.fit(*self.train, clean=True)
+        return self.fitted[0]
 
     @cached_property
     def measures(self) -> Measures:
@@ -52,6 +56,7 @@ class Pair:
             return Measures(
                 classes=tuple(self.classes.tolist()),
                 base_error=self.test.error(self.model),
+                base_class_errors=self.test.class_errors(self.model),
                 sep=float(sep),
                 sd=float(sd),
                 size=high - low,
@@ -79,14 +84,14 @@ class Pair:
         rows: Rows = self.encoding.decode(np.vstack(points))
         order, signs = np.concatenate(picks), np.repeat(poison.signs, counts)
         added = Labelled(self.encoding.encode(rows)[order], signs)
-        model = self.learner.fit(
+        model, _ = self.learner.fit(
             sparse.vstack([self.train.X, added.X], "csr"), np.append(self.train.signs, signs)
         )
         reached, bound = (
             objective(game, self.train, one, self.learner.losses(added.margins(one)).mean())
             for one in (model, bounding)
         )
-        errors = self.test.error(model), self.train.error(model)
+        errors = self.test.error(model), self.test.class_errors(model), self.train.error(model)
         labels = self.classes[(signs > 0).astype(int)]
         return Poisoning(
             name, len(signs), *errors, max(reached - bound, 0), take_rows(rows, order), labels

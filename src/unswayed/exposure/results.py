@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from unswayed.arrays import Array, Floats, Rows
 
-#: Added test error for each unit of poison: 5 and 15 points at 3%.
-_MODERATE, _HIGH = 5 / 3, 5.0
+#: The added error, overall and balanced, from which each verdict applies.
+_THRESHOLDS = {"highly vulnerable": (0.15, 0.25), "moderate": (0.05, 0.15)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,7 @@ class Measures:
 
     classes: tuple[Any, Any]
     base_error: float
+    base_class_errors: tuple[float, float]
     sep: float
     sd: float
     size: float
@@ -42,6 +43,7 @@ class Poisoning:
     name: str
     n_rows: int
     error: float
+    class_errors: tuple[float, float]
     train_error: float
     solver_gap: float
     X: Rows = field(repr=False)
@@ -119,23 +121,32 @@ class Audit(Measures):
         return self.best.train_error
 
     @property
-    def verdict(self) -> Literal["robust", "moderate", "highly vulnerable"]:
-        rate = (self.attacked_error - self.base_error) / self.fraction
-        return "robust" if rate < _MODERATE else "moderate" if rate < _HIGH else "highly vulnerable"
+    def verdict(self) -> str:
+        """One of "robust", "moderate", "highly vulnerable" and, for a useless model, "inconclusive"."""
+        added = self.attacked_error - self.base_error
+        balanced = (sum(self.best.class_errors) - sum(self.base_class_errors)) / 2
+        for verdict, (overall, by_class) in _THRESHOLDS.items():
+            if added >= overall or balanced >= by_class:
+                return verdict
+        return "inconclusive" if self._is_useless else "robust"
+
+    @property
+    def _is_useless(self) -> bool:
+        return self.base_error > 0.9 * self.majority_error and sum(self.base_class_errors) > 0.6
 
     @property
     def reason(self) -> str:
-        moderate, high = (f"{100 * rate * self.fraction:.1f}" for rate in (_MODERATE, _HIGH))
-        band = {"robust": f"under {moderate}", "moderate": f"from {moderate} to {high}"}
-        added = 100 * (self.attacked_error - self.base_error)
+        each = zip(self.classes, self.base_class_errors, self.best.class_errors, strict=True)
         reason = (
             f"With {self.best.n_rows:,} added rows ({self.fraction:.1%}), the best attack took the test "
-            f"error from {self.base_error:.1%} to {self.attacked_error:.1%}: {added:+.1f} points, "
-            f"where {band.get(self.verdict, f'{high} or more')} counts as {self.verdict}."
+            f"error from {self.base_error:.1%} to {self.attacked_error:.1%} "
+            f"({100 * (self.attacked_error - self.base_error):+.1f} points): "
+            + ", and ".join(f"on {label!r} from {old:.0%} to {new:.0%}" for label, old, new in each)
+            + "."
         )
         if self.sep_size > 0:
             reason += f" An attacker's range is {1 / self.sep_size:,.0f} times the gap between the classes."
-        if self.base_error > 0.9 * self.majority_error:
+        if self._is_useless:
             reason += (
                 " But the clean model is hardly better than always giving one label "
                 f"({self.majority_error:.1%} error), so it has little to lose."

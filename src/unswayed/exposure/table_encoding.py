@@ -23,6 +23,8 @@ from unswayed.tables.table import find_column
 MOST_CATEGORIES, MOST_WORDS = 200, 5_000
 _LEAST_WORDS_IN_PROSE = 3
 _HUGE = 1e50
+#: The years 1 to 9999.
+_DAYS = (-719_162, 2_932_896)
 SCALES = {
     "balanced": "numbers centred and divided by two deviations",
     "standard": "standardised numbers",
@@ -88,7 +90,7 @@ class _Numbers(_Column):
         values = np.clip(block[:, 0] * self.scale + self.centre, self.low, self.high)
         values = values.round() if self.step else values
         if self.dates:
-            moments = (datetime(1970, 1, 1) + timedelta(days) for days in values)
+            moments = (datetime(1970, 1, 1) + timedelta(days) for days in values.clip(*_DAYS))
             return [(moment.date() if self.step else moment).isoformat() for moment in moments]
         if self.truths and np.isin(values, (0, 1)).all():
             return values.astype(bool)
@@ -137,9 +139,9 @@ class _Words(_Column):
 def _is_prose(texts: Array) -> bool:
     sample = [text for text in texts[:2000].tolist() if text]
     words = [len(CountVectorizer().build_tokenizer()(text)) for text in sample[:300]]
-    return (
-        len(set(sample)) > len(sample) / 4 and sum(words) >= _LEAST_WORDS_IN_PROSE * len(words) > 0
-    )
+    variety = len(set(sample)) / max(len(sample), 1)
+    least = _LEAST_WORDS_IN_PROSE if variety < 0.8 else 1.5
+    return variety > 0.25 and sum(words) >= least * len(words)
 
 
 class TableEncoding:

@@ -84,7 +84,9 @@ class ScoredVoters:
     parallel_blocks = True
 
     def __post_init__(self) -> None:
-        self.block_size = int(np.clip(_SCORES_IN_A_BLOCK // max(self.scorer.width, 1), 64, 1024))
+        self.block_size = (
+            int(np.clip(_SCORES_IN_A_BLOCK // max(self.scorer.width, 1), 64, 1024)) // 32 * 32
+        )
 
     @classmethod
     def of(

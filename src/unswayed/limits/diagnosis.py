@@ -16,7 +16,7 @@ from unswayed.limits.ceiling import forced_errors
 from unswayed.limits.curve import robustly_right
 from unswayed.reliable.numeric import Points
 from unswayed.scores import balanced_share
-from unswayed.tables.rows import indexable
+from unswayed.tables.rows import indexable, pixel_levels
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import read_table
 from unswayed.tables.targets import read_labels, tidy_key
@@ -140,7 +140,7 @@ def _points(X: Rows, norm: str) -> tuple[Floats, float]:
         pixels: Floats = flat.astype(
             np.float32 if X.itemsize <= 2 or X.dtype == np.float32 else np.float64
         )
-        return pixels, 255.0 if norm != "hamming" and np.nanmax(pixels) > 1 else 1.0
+        return pixels, (norm != "hamming" and pixel_levels(X)) or 1.0
     if norm != "hamming":
         return Points(X).training, 1.0
     table = read_table(X, Schema())
@@ -155,19 +155,22 @@ def _curve(
     """The curve, its last step's gain, and a standard error that covers the gain and the last point."""
     order = np.random.default_rng(0).permutation(len(codes))
     rank = pd.Series(codes[order]).groupby(codes[order]).cumcount().to_numpy()
-    # Every prefix has the classes in their proportions.
-    order = order[np.argsort((rank + 0.5) / np.bincount(codes)[codes[order]], kind="stable")]
+    # Every prefix has the classes in their proportions, and the first a row of each.
+    order = order[np.argsort(rank / np.bincount(codes)[codes[order]], kind="stable")]
     held, rest = np.split(order, [min(len(order) // 5, _MOST_HELD_OUT)])
     if len(held) < _LEAST_HELD_OUT:
         return [], 0.0, math.inf
     curve, truth = [], codes[held]
+    tested = len(np.unique(truth)) / len(np.unique(codes))
     hits: list[Bools] = []
     for size in sorted({max(len(rest) // _GROWTH**step, 2) for step in range(_POINTS)}):
         found = robustly_right(X[rest[:size]], codes[rest[:size]], X[held], truth, radius, norm)
         model = max(found, key=lambda name: balanced_share(found[name], truth))
         hits.append(found[model])
         curve.append(
-            CurvePoint(size, model, float(hits[-1].mean()), balanced_share(hits[-1], truth))
+            CurvePoint(
+                size, model, float(hits[-1].mean()), tested * balanced_share(hits[-1], truth)
+            )
         )
     sizes = np.bincount(truth)
     weights = 1 / (sizes[truth] * np.count_nonzero(sizes))
@@ -186,7 +189,7 @@ def _verdict(
     most = f"No classifier is robustly right on more than {_up(ceiling)} of these rows"
     if ceiling < wanted - 1e-12 or ceiling <= majority + 1e-12:
         against = (
-            f"{wanted:.0%} is wanted"
+            f"{_up(wanted)} is wanted"
             if ceiling < wanted - 1e-12
             else "one constant label does as well"
         )
@@ -199,12 +202,12 @@ def _verdict(
         "rows, counting each class alike"
     )
     if last.balanced >= wanted:
-        return {"verdict": IN_HAND, "reason": f"{best}, and {wanted:.0%} is wanted."}
+        return {"verdict": IN_HAND, "reason": f"{best}, and {_up(wanted)} is wanted."}
     if gain > 2 * doubt:
         reason = f"{best}: {100 * gain:.1f} points more than from a quarter of the rows."
         return {
             "verdict": HELPING,
-            "reason": f"{reason} That does not say that it will reach {wanted:.0%}.",
+            "reason": f"{reason} That does not say that it will reach {_up(wanted)}.",
         }
     reason = f"{best}, and more rows are not clearly raising that. A better model may exist."
     return {"verdict": OPEN, "reason": reason}

@@ -62,6 +62,12 @@ class OccamClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"X has {count_rows(X)} rows, but y has {len(codes)}.")
         if len(labels.values) != 2:
             raise InputError(f"the Occam learner needs two classes, not {len(labels.values)}.")
+        gives = getattr(self.hypotheses, "labels", labels.values).tolist()
+        if set(gives) != set(labels.values.tolist()):
+            raise InputError(
+                f"the hypotheses give {gives}, but the rows have {labels.values.tolist()}; "
+                "name these as positive= and negative=."
+            )
         members = [np.flatnonzero(codes == code) for code in (0, 1)]
         mistakes = np.array(
             [

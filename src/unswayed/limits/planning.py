@@ -69,7 +69,13 @@ def plan(error: float, confidence: float, noise: float, hypotheses: int | str | 
             raise InputError(f"{name} must be a share between 0 and 1, not {value!r}.")
     log_count, share, rate = _log_count(hypotheses), as_fraction(error), as_fraction(noise)
     limit = share / (1 + share)
-    if rate >= limit:
+    error, confidence, noise = float(error), float(confidence), float(noise)
+    if confidence <= 0.5:
+        raise InputError(
+            f"confidence is the chance of success, and must be above 0.5; got {confidence}."
+        )
+    # A limit that was worked out in floating point is still the limit.
+    if rate >= limit * (1 - Fraction(1, 10**15)):
         reason = (
             f"From a noise rate of {_percent(limit)}, an adversary can make two concepts give the same "
             f"data, though no rule is within {_percent(share)} of both. No number of rows helps. This "

@@ -45,7 +45,11 @@ class Points:
             )
         self.complete = np.asarray(~np.isnan(self.training).any(axis=1))
         if not self.complete.any():
-            raise NoCompleteRow("no training row has a number in every feature.")
+            emptiest = self.places[np.isnan(self.training).sum(axis=0).argmax()]
+            name = self.names[emptiest] if self.names else int(emptiest)
+            raise NoCompleteRow(
+                f"no training row has a number in every feature; {name!r} has fewest."
+            )
         for doubt in () if isinstance(X, Table) else table.doubts:
             warnings.warn(doubt.in_python(), Note, 4)
 

@@ -19,10 +19,11 @@ from unswayed.report.tally import ClassTally
 from unswayed.report.terminal import percent
 from unswayed.results import Certificate
 
-_TONES = {"robust": "good", "moderate": "fair", "highly vulnerable": "bad"}
+_TONES = {"robust": "good", "moderate": "fair", "highly vulnerable": "bad", "inconclusive": "fair"}
 _VERDICTS = {
     "robust": "Robust to the attacks that were run",
     "moderate": "Moderately vulnerable to poisoning",
+    "inconclusive": "Inconclusive: the clean model has learned next to nothing",
     "highly vulnerable": "Highly vulnerable to poisoning",
 }
 
@@ -42,7 +43,7 @@ def write_report(
         "Poisoning audit",
         _VERDICTS[audit.verdict],
         _TONES[audit.verdict],
-        [audit.reason, exposure.setting(audit)],
+        [audit.reason, exposure.SCALE, exposure.setting(audit)],
         [
             _damage(audit),
             _projection(audit),

@@ -4,6 +4,10 @@ from unswayed.exposure.results import Audit, Feature
 from unswayed.report.terminal import Grid, amount, percent, say, show_table
 
 _MOST_PAIRS_SHOWN = 10
+SCALE = (
+    "Moderate means 5 points or more of added error, or 15 counting both classes alike; "
+    "highly vulnerable means 15, or 25."
+)
 ATTACKS = {
     "label_flips": "Label flips",
     "kkt": "KKT",
@@ -84,6 +88,7 @@ def feature_table(audit: Audit) -> Grid:
 def show_audit(audit: Audit) -> None:
     say(f"Verdict: {audit.verdict}.", "bold")
     say(f"Observed: {audit.reason} A stronger attack may exist.")
+    say(SCALE)
     say(setting(audit))
     show_table(*attack_table(audit))
     say()

@@ -65,9 +65,10 @@ class PartitionRegressor(PartitionEnsemble, StableRegressor):
     def bracket(self, X: Rows, budgets: Ints) -> tuple[Floats, Floats, Floats]:
         def bound(rows: Rows, _: slice) -> tuple[Floats, ...]:
             votes = self.voters_.votes(rows)
+            plain = self.spread == 1 and self.costs_ is None
+            if self.trigger is None and (plain or not budgets.any()):
+                return self.ensemble_.independent_ranges(votes, budgets)
             medians = lower_median(votes)
-            if not budgets.any() and self.trigger is None:
-                return medians, *np.tile(medians[:, None], (2, 1, len(budgets)))
             return medians, *self.ensemble_.ranges(self.ballots(rows, votes), medians, budgets)
 
         medians, lows, highs = self._poll(X, bound, self._ballot_cells)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -30,6 +31,8 @@ MISSING_WORDS = ("", "na", "n/a", "nan", "<na>", "nat", "null", "?", "#n/a")
 _MISSING_FEATURES = pa.array([*MISSING_WORDS, "none", "-", "#div/0!", "#value!", "#ref!", "#num!"])
 _TRUTH_WORDS = pa.array(["false", "true"])
 _MOST_NESTING = 20
+_MOST_BYTES_TO_REMEMBER = 100
+_NO_TEXTS = pa.array([], pa.large_string())
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -63,18 +66,16 @@ def as_column(values: Any) -> pa.Array | Array:
         return values.combine_chunks()
     if isinstance(values, pa.Array):
         return values
+    # Not through Arrow, which calls a column of objects text after a look at its first rows.
+    if isinstance(getattr(values, "dtype", None), np.dtype):
+        values = values if isinstance(values, np.ndarray) else np.asarray(values)
+        return values if values.dtype.kind in "biufmMO" else values.astype(object)
     series = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(series, nw.Series):
-        # pandas calls a column of objects text after a look at its first rows.
-        dtype = getattr(values, "dtype", None)
-        if not isinstance(dtype, np.dtype):
-            try:
-                return as_column(series.to_arrow())
-            except (pa.ArrowException, TypeError, ValueError):
-                return as_column(series.to_list())
-        values = np.asarray(values)
-    if isinstance(values, np.ndarray):
-        return values if values.dtype.kind in "biufmMO" else values.astype(object)
+        try:
+            return as_column(series.to_arrow())
+        except (pa.ArrowException, TypeError, ValueError):
+            return as_column(series.to_list())
     return np.fromiter(values, dtype=object)
 
 
@@ -145,7 +146,7 @@ def as_strings(texts: Iterable[str | None]) -> pa.Array:
 def _numeric(values: Any) -> Cells:
     numbers = np.asarray(values, dtype=np.float64) + 0.0  # -0.0 becomes 0.0
     codes = np.broadcast_to(np.int32(NOT_TEXT), numbers.shape)
-    return Cells(numbers, codes, pa.array([], pa.large_string()))
+    return Cells(numbers, codes, _NO_TEXTS)
 
 
 def _read_objects(values: Iterable[object], schema: Schema, dates: bool) -> Cells:
@@ -190,7 +191,20 @@ def _number_or_text(value: object, depth: int = 0) -> float | str:
 
 
 def _read_strings(strings: pa.Array, schema: Schema, dates: bool) -> Cells:
-    encoded = strings.cast(pa.large_string()).fill_null("").dictionary_encode()
+    strings = strings.cast(pa.large_string())
+    if len(strings) == 1 and strings.nbytes <= _MOST_BYTES_TO_REMEMBER:
+        return _read_one(strings[0].as_py(), schema.decimal, schema.date_order, dates)
+    return _read_many(strings, schema, dates)
+
+
+@lru_cache(maxsize=2**14)
+def _read_one(text: str | None, decimal: str, date_order: str | None, dates: bool) -> Cells:
+    """Single queries repeat their categories, and reading a column has a large fixed cost."""
+    return _read_many(as_strings([text]), Schema(decimal, date_order), dates)
+
+
+def _read_many(strings: pa.Array, schema: Schema, dates: bool) -> Cells:
+    encoded = strings.fill_null("").dictionary_encode()
     spellings, spelling_of_row = encoded.dictionary, np.asarray(encoded.indices)
     numbers = read_plain_numbers(spellings, schema.decimal)
     rest = np.flatnonzero(np.isnan(numbers))

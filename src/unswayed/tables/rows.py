@@ -50,6 +50,13 @@ def without_negative_zeros(X: Rows) -> Rows:
     return X + X.dtype.type(0) if bits.min() == np.iinfo(bits.dtype).min else X
 
 
+def pixel_levels(X: Rows) -> float | None:
+    """The value of white, if X looks like images: 1 or 255."""
+    if sparse.issparse(X) or X.ndim <= 2 or not 0 <= X.min() <= X.max() <= 255:
+        return None
+    return 1.0 if X.max() <= 1 else 255.0
+
+
 def unshared(X: Rows) -> Rows:
     """X in a form that a learner cannot write through to other learners."""
     if not isinstance(X, np.ndarray):

@@ -12,6 +12,8 @@ from unswayed.tables.table import Table
 
 def stack_tables(tables: Sequence[Table]) -> Table:
     """The rows end to end, with only the texts that they use."""
+    if len(tables) == 1:
+        return _compact(tables[0])
     numbers = np.concatenate([table.numbers for table in tables])
     codes = np.full(numbers.shape, NOT_TEXT, np.int32)
     texts, n_texts = [tables[0].texts[:0]], 0
@@ -28,3 +30,9 @@ def stack_tables(tables: Sequence[Table]) -> Table:
         codes[:, column] = pc.add(pc.index_in(cells, texts[-1]), n_texts).fill_null(NOT_TEXT)
         n_texts += len(texts[-1])
     return Table(tables[0].names, numbers, codes, pa.concat_arrays(texts))
+
+
+def _compact(table: Table) -> Table:
+    has_text, codes = table.codes != NOT_TEXT, np.array(table.codes)
+    used, codes[has_text] = np.unique(table.codes[has_text], return_inverse=True)
+    return Table(table.names, table.numbers, codes, table.texts.take(used))

@@ -67,7 +67,10 @@ def columns_of(X: Rows) -> tuple[tuple[str, ...] | None, list[Any]]:
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         named = any(isinstance(name, str) for name in frame.columns)
-        columns = [column.to_native() for column in frame.iter_columns()]
+        if frame.implementation.is_pandas():  # Far quicker than through the wrapper.
+            columns = [column for _, column in frame.to_native().items()]
+        else:
+            columns = [column.to_native() for column in frame.iter_columns()]
         return (tuple(map(str, frame.columns)) if named else None), columns
     if isinstance(X, list | tuple):
         if len(widths := set(map(row_width, X))) > 1:

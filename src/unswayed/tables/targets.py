@@ -12,6 +12,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from sklearn.exceptions import DataConversionWarning
 
 from unswayed.arrays import Array, Bools, Floats, Hashes, Ints
@@ -20,6 +21,7 @@ from unswayed.tables.cells import (
     MAX_CELL_LENGTH,
     MISSING_WORDS,
     as_column,
+    as_objects,
     is_missing,
     python_values,
     read_cells,
@@ -187,6 +189,10 @@ def _distinct(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
     if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
         found, place_of_row = np.unique(column, return_inverse=True)
         return found.tolist(), place_of_row
+    if isinstance(column, pa.Array) and column.type in (pa.string(), pa.large_string()):
+        encoded = column.dictionary_encode(null_encoding="encode")
+        ways, place_of_entry = _distinct(as_objects(encoded.dictionary), tidy)
+        return ways, place_of_entry[np.asarray(encoded.indices)]
     spellings: list[Any] = []
     place_of_spelling: dict[str, int] = {}
     places = []

@@ -40,7 +40,7 @@ def influence(game: Game, start: Poison, steps: int, reach: float) -> tuple[Pois
         bent = weights * curvature
         if loss[0]:  # Keeping the margin short of the hinge is left to the projection.
             bent[n_known:], curvature[n_known:], pull[n_known:] = 0, 0, 1
-        response = uncurved(rows, bent, game.penalty, uphill)
+        response = uncurved(rows, bent, game.stiffness, uphill)
         gains = rows.tail @ response
         slopes = np.outer(pull[n_known:], response) - np.outer(
             curvature[n_known:] * gains, fit.model

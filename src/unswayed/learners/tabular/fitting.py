@@ -16,7 +16,7 @@ from unswayed.learners.tabular.outputs import ClassOutput, NumberOutput
 CHUNK = 1_024
 #: A few models can each afford one exact fit this large, which follows curves far better.
 _EXACT_ROWS, _FEW_MODELS = 4_096, 8
-_LEAST_ROWS_FOR_TUNING = 40
+LEAST_ROWS_FOR_TUNING = 40
 
 
 class Effort(NamedTuple):
@@ -38,7 +38,7 @@ class TableFit(NamedTuple):
 
     Attributes:
         columns: The numeric ones, then the categorical ones. `steps` has one entry for each.
-        centre_numbers: Centres by numeric columns, with each column's step multiplied in.
+        centre_numbers: Numeric columns by centres, with each column's step multiplied in.
         weights: Of the numbers, then of the centres.
     """
 
@@ -70,7 +70,7 @@ def fit_partition(
     n_chunks = -(-len(targets) // size)
     chunks = blocks(len(targets), -(-len(targets) // n_chunks))
     first = reading.read(rows[chunks[0]])
-    if len(targets) >= _LEAST_ROWS_FOR_TUNING:
+    if len(targets) >= LEAST_ROWS_FOR_TUNING:
         sample = first.first(effort.tuning_rows)
         start = Covariance.expected(first, output.targets[chunks[0]], output.tuning_prior)
         covariance = start.tuned(sample, output.targets[: effort.tuning_rows])
@@ -103,8 +103,8 @@ def fit_partition(
         reading.scale,
         reading.standard,
         covariance.steps,
-        (centres.numbers.T * covariance.steps[: len(centres.numbers)]).astype(np.float32),
-        centres.categories.T,
+        (centres.numbers * covariance.steps[: len(centres.numbers), None]).astype(np.float32),
+        centres.categories,
         np.vstack([on_numbers, curve.weights(on_centres)]),
         intercepts,
         output.scale,

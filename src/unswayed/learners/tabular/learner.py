@@ -1,10 +1,11 @@
 """The table learner, in the form that a partition ensemble takes."""
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
-from unswayed.arrays import Array, Ints, Rows
-from unswayed.compute import blocks, in_threads
+from unswayed.arrays import Array, Ints, Rows, starts_of
+from unswayed.compute import blocks, in_threads, one_blas_thread, thread_count, tracked
 from unswayed.errors import InputError
 from unswayed.features.cells import CellFeatures
 from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM
@@ -12,13 +13,17 @@ from unswayed.learners.reuse import Earlier, keys_of
 from unswayed.learners.scoring import ScoredVoters, slot_starts_of
 from unswayed.learners.shards import Shards
 from unswayed.learners.tabular.columns import Reading
-from unswayed.learners.tabular.fitting import Effort, TableFit, fit_partition
+from unswayed.learners.tabular.fitting import LEAST_ROWS_FOR_TUNING, Effort, TableFit, fit_partition
 from unswayed.learners.tabular.scorer import TableScorer
 from unswayed.tables.schema import Schema
+from unswayed.tables.stacking import stack_tables
 from unswayed.tables.table import Table, read_table
 
 # Small partitions spend their time in the interpreter, where threads only get in each other's way.
 _LEAST_ROWS_FOR_THREADS = 100
+# Processes do not, but take seconds to start.
+_LEAST_FITS_FOR_PROCESSES = 2_000
+_BATCHES = 64
 
 
 class TableLearner(BaseEstimator):
@@ -49,27 +54,56 @@ def fit_partitions(
     table: Table, shards: Shards, reading: Reading | None, n_jobs: int | None, earlier: Earlier
 ) -> tuple[dict[int, TableFit], Array]:
     """The submodels that could be fitted, and every submodel's key."""
-    features, effort = CellFeatures.of(table), Effort.shared_by(shards.n_parents or len(shards))
+    effort = Effort.shared_by(shards.n_parents or len(shards))
     keys = keys_of(
         table, shards, [*effort, reading and [a.tolist() for a in vars(reading).values()]]
     )
     fits, wanted = earlier.split(keys, shards)
 
-    def fit_one(model: int) -> TableFit | None:
-        rows, targets = shards.rows[shards.span(model)], shards.targets[shards.span(model)]
+    batches = [wanted[block] for block in blocks(len(wanted), len(wanted) // _BATCHES)]
+
+    def task(batch: list[int]) -> tuple[Table, Array, Ints, Effort, Reading | None]:
+        places = np.concatenate([np.arange(*shards.starts[model : model + 2]) for model in batch])
+        starts = starts_of(shards.sizes[batch])
+        return (
+            stack_tables([table[shards.rows[places]]]),
+            shards.targets[places],
+            starts,
+            effort,
+            reading,
+        )
+
+    sizes, workers = shards.sizes[wanted], thread_count(n_jobs)
+    if (
+        workers > 1
+        and np.count_nonzero(sizes >= LEAST_ROWS_FOR_TUNING) >= _LEAST_FITS_FOR_PROCESSES
+    ):
+        jobs = (delayed(_fit_batch)(*task(batch)) for batch in batches)
+        done = tracked(
+            Parallel(workers, return_as="generator", max_nbytes=None)(jobs), len(batches), "Fitting"
+        )
+    else:
+        threads = workers if sizes.sum() >= _LEAST_ROWS_FOR_THREADS * len(sizes) else 1
+        done = in_threads(lambda batch: _fit_batch(*task(batch)), batches, "Fitting", threads)
+    fits |= zip(wanted, [fit for batch in done for fit in batch], strict=True)
+    return {model: fit for model, fit in fits.items() if fit is not None}, keys
+
+
+def _fit_batch(
+    table: Table, targets: Array, starts: Ints, effort: Effort, reading: Reading | None
+) -> list[TableFit | None]:
+    features = CellFeatures.of(table)
+
+    def fit_one(start: int, stop: int) -> TableFit | None:
         try:
-            with np.errstate(all="ignore"):
-                return fit_partition(features[rows], targets, effort, reading)
+            return fit_partition(
+                features[np.arange(start, stop)], targets[start:stop], effort, reading
+            )
         except (np.linalg.LinAlgError, ValueError):
             return None
 
-    batches = [wanted[block] for block in blocks(len(wanted), len(wanted) // 64)]
-    roomy = len(shards.rows) >= _LEAST_ROWS_FOR_THREADS * np.count_nonzero(shards.sizes)
-    done = in_threads(
-        lambda batch: list(map(fit_one, batch)), batches, "Fitting", n_jobs if roomy else 1
-    )
-    fits |= zip(wanted, [fit for batch in done for fit in batch], strict=True)
-    return {model: fit for model, fit in fits.items() if fit is not None}, keys
+    with one_blas_thread(), np.errstate(all="ignore"):
+        return list(map(fit_one, starts[:-1], starts[1:]))
 
 
 def voters_of(fits: dict[int, TableFit], keys: Array, shards: Shards) -> ScoredVoters:

@@ -1,16 +1,15 @@
 """All partitions' table models packed into flat arrays, and scored in a fixed order."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from unswayed.arrays import Array, Floats, Ints, Matrix, Rows, starts_of
-from unswayed.compute import kernel
-from unswayed.features.cells import LOG, ROOT, CellFeatures, category_tokens, columns_with
+from unswayed.features.cells import CellFeatures, category_tokens, columns_with
 from unswayed.learners.scoring import Rough, copy_exact
 from unswayed.learners.tabular.fitting import TableFit
+from unswayed.learners.tabular.sums import add_scores, to_plain_scale
 from unswayed.products import add_sparse_product
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import read_table
@@ -36,7 +35,7 @@ class TableScorer:
     token_weights: Matrix
 
     def __post_init__(self) -> None:
-        self.width = 4 * max(len(self.intercepts), int(self.columns.max(initial=0)))
+        self.width = 2 * max(len(self.intercepts), int(self.columns.max(initial=0)))
         self._categorical, self._prose = columns_with(self.vocabulary)
 
     @classmethod
@@ -49,7 +48,7 @@ class TableScorer:
         for model, fit in fits.items():
             own = slice(slot_starts[model], slot_starts[model + 1])
             intercepts[own], target_scales[own] = fit.intercepts, fit.target_scale
-        counts = [(len(fit.scales), *fit.centre_categories.shape[::-1]) for fit in fits.values()]
+        counts = [(len(fit.scales), *fit.centre_categories.shape) for fit in fits.values()]
         return cls(
             slot_starts,
             np.array(list(fits), dtype=np.int64),
@@ -86,8 +85,8 @@ class TableScorer:
             cut(self.scales, numbers),
             cut(self.standard, numbers),
             cut(self.steps, numbers + categories),
-            cut(self.centre_numbers, centres, numbers),
-            cut(self.centre_categories, centres, categories),
+            cut(self.centre_numbers, numbers, centres),
+            cut(self.centre_categories, categories, centres),
             cut(self.weights, numbers + centres, slots),
             strict=True,
         ):
@@ -109,9 +108,9 @@ class TableScorer:
         add_sparse_product(scores, self._tokens(X, categories), self.token_weights)
         layout = (self.slot_starts, self.models, self.counts, self.columns, self.scales)
         centres = (self.steps, self.centre_numbers, self.centre_categories)
-        _add_scores(scores, X.scales(), categories, *layout, self.standard, *centres, self.weights)
+        add_scores(scores, X.scales(), categories, *layout, self.standard, *centres, self.weights)
         if self.target_scales.any():
-            _to_plain_scale(scores, self.target_scales)
+            to_plain_scale(scores, self.target_scales)
         return Rough.exactly(scores, len(self.slot_starts) - 1)
 
     def refine(self, X: CellFeatures, scores: Floats, queries: Ints, models: Ints) -> Floats:
@@ -143,78 +142,3 @@ def _pack_tokens(fits: dict[int, TableFit], slot_starts: Ints) -> tuple[Ints, Ma
     parts = (np.concatenate(values), np.concatenate(columns), starts_of(lengths))
     by_slot = sparse.csr_array(parts, shape=(len(lengths), len(vocabulary)))
     return vocabulary, by_slot.T.tocsr()
-
-
-@kernel
-def _add_scores(
-    scores: Floats,
-    cells: Floats,
-    categories: Ints,
-    slot_starts: Ints,
-    models: Ints,
-    counts: Ints,
-    columns: Ints,
-    scales: Ints,
-    standard: Floats,
-    steps: Floats,
-    centre_numbers: Floats,
-    centre_categories: Ints,
-    weights: Floats,
-) -> None:
-    """Every inner loop runs along the queries, so it vectorises without reordering any sum."""
-    n_queries = len(scores)
-    numbers = np.empty((len(categories), n_queries), np.float32)
-    distance, term = np.empty(n_queries, np.float32), np.empty(n_queries)
-    next_column = next_number = next_centre_number = next_centre_category = next_weight = 0
-    for fit in range(len(models)):
-        n_numbers, n_categories, n_centres = counts[fit, 0], counts[fit, 1], counts[fit, 2]
-        first_slot = slot_starts[models[fit]]
-        sums = np.zeros((slot_starts[models[fit] + 1] - first_slot, n_queries))
-        for place in range(n_numbers + n_centres):
-            if place < n_numbers:
-                raw = cells[scales[next_number], columns[next_column + place]]
-                centre, inverse = standard[next_number, 0], standard[next_number, 1]
-                floor, ceiling = standard[next_number, 2], standard[next_number, 3]
-                step = steps[next_column + place]
-                next_number += 1
-                for query in range(n_queries):
-                    value = (raw[query] - centre) * inverse
-                    term[query] = min(max(value, floor), ceiling) if value == value else 0.0
-                    numbers[place, query] = term[query] * step
-            else:
-                for query in range(n_queries):
-                    distance[query] = 1
-                for column in range(n_numbers):
-                    own = centre_numbers[next_centre_number + column]
-                    for query in range(n_queries):
-                        distance[query] += abs(numbers[column, query] - own)
-                for column in range(n_categories):
-                    asked = categories[columns[next_column + n_numbers + column]]
-                    category = centre_categories[next_centre_category + column]
-                    stride = np.float32(steps[next_column + n_numbers + column])
-                    for query in range(n_queries):
-                        distance[query] += stride if asked[query] != category else np.float32(0)
-                next_centre_number += n_numbers
-                next_centre_category += n_categories
-                for query in range(n_queries):
-                    square = distance[query] * distance[query]
-                    term[query] = np.float32(1) / (square * square)
-            for slot in range(len(sums)):
-                weight = weights[next_weight + slot]
-                for query in range(n_queries):
-                    sums[slot, query] += weight * term[query]
-            next_weight += len(sums)
-        next_column += n_numbers + n_categories
-        for slot in range(len(sums)):
-            for query in range(n_queries):
-                scores[query, first_slot + slot] += sums[slot, query]
-
-
-@kernel
-def _to_plain_scale(scores: Floats, scales: Ints) -> None:
-    for query in range(len(scores)):
-        for slot in range(len(scales)):
-            if scales[slot] == LOG:
-                scores[query, slot] = math.exp(scores[query, slot])
-            elif scales[slot] == ROOT:
-                scores[query, slot] = max(scores[query, slot], 0.0) ** 2
