@@ -138,7 +138,9 @@ def assign(data):
 
 def radii(data):
     votes = np.load(data.folder / "votes.npy")
-    return lambda: unswayed.Partitioning(501).certify(votes), lambda: list(map(np.bincount, votes))
+    return lambda: unswayed.Partitioning(501).certify_votes(votes), lambda: list(
+        map(np.bincount, votes)
+    )
 
 
 def prove(data):

@@ -1,4 +1,4 @@
-from unswayed.cli.main import main
+from unswayed.cli.main import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    run()

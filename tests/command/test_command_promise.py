@@ -8,7 +8,8 @@ import pytest
 from poison import flood, make_table, poison, split
 
 from unswayed import CertifiedRegressor
-from unswayed.files.samples import Source, read_training
+from unswayed.files.inputs import read_training
+from unswayed.files.samples import Source
 from unswayed.threats import THREATS, Threat
 
 BUDGET = 3

@@ -14,7 +14,7 @@ from families import table
 from unswayed.cli import predict
 from unswayed.files import access, parquet
 from unswayed.report import tally
-from unswayed.stable import base, certified
+from unswayed.stable import certified, classifier
 
 COMMANDS = [
     "classify train.csv {} --target label --ignore value --budget 2",
@@ -109,7 +109,7 @@ def test_input_past_a_limit_is_refused(run, frame, monkeypatch):
     frame.to_parquet("t.parquet")
     monkeypatch.setattr(access, "MAX_EXPANDED_BYTES", 5_000)
     monkeypatch.setattr(parquet, "MAX_CELLS", 100)
-    monkeypatch.setattr(base, "MAX_LABELS", 50)
+    monkeypatch.setattr(classifier, "MAX_LABELS", 50)
     for name in ("t.csv.gz", "t.npz", "t.xlsx"):
         assert run(f"classify {name} new.csv --target label").refused("expands to over")
     assert run("classify t.parquet new.csv --target label").refused("--scheduler")

@@ -14,7 +14,8 @@ from unswayed.attacks.on_neighbours import neighbour_plans
 from unswayed.attacks.on_partitions import partition_plans
 from unswayed.attacks.result import Attack
 from unswayed.errors import InputError, require_count
-from unswayed.stable.base import StableClassifier, StableEstimator
+from unswayed.stable.base import StableEstimator
+from unswayed.stable.classifier import StableClassifier
 from unswayed.tables.cells import as_objects
 from unswayed.tables.rows import count_rows, indexable, like_rows
 from unswayed.tables.targets import one_column

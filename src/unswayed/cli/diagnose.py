@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from unswayed.cli.source import source_of
-from unswayed.files.samples import read_training
+from unswayed.files.inputs import read_training
 from unswayed.files.writing import check_outputs, to_json, write_table
 from unswayed.limits.diagnosis import HARDNESS, diagnose
 from unswayed.report.terminal import amount, noting, percent, say, say_where, show_notes, show_table

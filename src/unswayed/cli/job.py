@@ -4,7 +4,8 @@ from argparse import Namespace
 from dataclasses import dataclass
 
 from unswayed.cli.source import source_of
-from unswayed.files.samples import Sample, read_queries, read_training
+from unswayed.files.inputs import read_queries, read_training
+from unswayed.files.samples import Sample
 from unswayed.report.terminal import show_notes
 from unswayed.stable.settings import Settings
 from unswayed.threats import Threat

@@ -10,7 +10,7 @@ from unswayed.cli.source import source_of
 from unswayed.errors import InputError
 from unswayed.files.access import reading
 from unswayed.files.arrays import read_arrays
-from unswayed.files.samples import read_training
+from unswayed.files.inputs import read_training
 from unswayed.files.writing import check_output, to_json, write_table
 from unswayed.report.run import show_outside
 from unswayed.report.summary import summarise_outside

@@ -14,7 +14,8 @@ from unswayed.arrays import Array
 from unswayed.cli.source import source_of
 from unswayed.compute import QUERIES_IN_A_BLOCK
 from unswayed.errors import InputError
-from unswayed.files.samples import Sample, Source, stream_queries
+from unswayed.files.inputs import stream_queries
+from unswayed.files.samples import Sample, Source
 from unswayed.files.sheet import Layout
 from unswayed.files.writing import PAGE_FORMATS, check_outputs, table_writer, to_json
 from unswayed.report.run import show_run

@@ -9,7 +9,8 @@ import numpy as np
 from unswayed.cli.predict import Answering, Model, Queries, tolerance_of
 from unswayed.cli.source import source_of
 from unswayed.errors import InputError
-from unswayed.files.samples import Sample, Source, read_training
+from unswayed.files.inputs import read_training
+from unswayed.files.samples import Sample, Source
 from unswayed.files.writing import ANY_FORMAT, PAGE_FORMATS, check_outputs
 from unswayed.learners.reuse import Earlier
 from unswayed.report.advice import explain_shortfall

@@ -6,7 +6,8 @@ from typing import Any
 from unswayed.cli.source import source_of
 from unswayed.errors import InputError
 from unswayed.files.access import replacing
-from unswayed.files.samples import Sample, read_queries, read_training
+from unswayed.files.inputs import read_queries, read_training
+from unswayed.files.samples import Sample
 from unswayed.files.writing import check_output, to_json
 from unswayed.report.terminal import percent, say, show_table
 from unswayed.stable.settings import Settings

@@ -7,7 +7,7 @@ from dataclasses import replace
 from unswayed.cli.source import source_of
 from unswayed.errors import InputError
 from unswayed.files.access import reading
-from unswayed.files.samples import read_training
+from unswayed.files.inputs import read_training
 from unswayed.reliable.verification import require_proofs, verify
 from unswayed.report.terminal import say
 from unswayed.threats import Threat

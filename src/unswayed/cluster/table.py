@@ -17,8 +17,9 @@ from unswayed.cluster import tasks
 from unswayed.compute import thread_count, tracked
 from unswayed.errors import InputError, Note
 from unswayed.files.access import format_of, reading
+from unswayed.files.inputs import roles_in
 from unswayed.files.parquet import SUFFIXES, parquet_files, read_columns, read_header
-from unswayed.files.samples import Sample, Source, roles_in
+from unswayed.files.samples import Sample, Source
 from unswayed.files.sheet import Sheet
 from unswayed.learners.reuse import KEY_BYTES
 from unswayed.learners.scoring import ScoredVoters

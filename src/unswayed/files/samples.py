@@ -1,40 +1,21 @@
-"""A training or query file as features, target and contributors."""
+"""What the user says about a file, and its contents as features, target and contributors."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from unswayed.arrays import Array, Floats, Ints, Rows
-from unswayed.errors import InputError
-from unswayed.files.access import check_expansion, format_of, reading
-from unswayed.files.arrays import read_arrays
-from unswayed.files.delimited import read_delimited
-from unswayed.files.json_lines import read_json_lines
-from unswayed.files.parquet import SUFFIXES as PARQUET_SUFFIXES
-from unswayed.files.parquet import parquet_files, read_parquet
-from unswayed.files.pictures import read_pictures
-from unswayed.files.sheet import Dialect, Layout, Request, Sheet
-from unswayed.files.workbook import read_workbook
-from unswayed.tables.cells import as_objects, read_cells, tidy_name
-from unswayed.tables.choices import Cap, commonest, count_backers
+from unswayed.files.sheet import Dialect, Layout, Sheet
+from unswayed.tables.cells import as_objects, read_cells
+from unswayed.tables.choices import Cap
 from unswayed.tables.schema import Schema
-from unswayed.tables.table import find_column, find_columns, table_of
+from unswayed.tables.table import find_columns
 from unswayed.tables.targets import read_labels, tidy_key
 from unswayed.threats import Threat
-
-_READERS = {
-    **dict.fromkeys(PARQUET_SUFFIXES, read_parquet),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
-}
-_ARRAY_SUFFIXES = (".npz", ".npy")
-_ARCHIVE_SUFFIXES = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
-_UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 
 @dataclass(frozen=True)
@@ -114,192 +95,3 @@ class Sample:
             doubt.in_column(self.target or "y").on_the_command_line() for doubt in cells.doubts
         ]
         return np.where(np.isfinite(cells.numbers), cells.numbers, np.nan)
-
-
-class Roles(NamedTuple):
-    """Places in a header."""
-
-    features: list[int]
-    target: int
-    contributor: int | None
-
-
-def read_training(path: Path, source: Source, threat: Threat) -> Sample:
-    if _holds_images(path):
-        return _from_folder(path, source, threat, None)
-    if format_of(path) in _ARRAY_SUFFIXES:
-        sample = _from_arrays(path, source)
-        if sample.y is None:
-            raise InputError(f"{path} has no array {source.target or 'y'!r} of targets.")
-        return sample
-    if (
-        source.dialect.columns
-        and source.dialect.header
-        and _READERS.get(format_of(path)) is not read_json_lines
-    ):
-        raise InputError("--columns is for --no-header and JSON Lines; to drop some, use --ignore.")
-    request = Request((required_target(path, source),), source.dialect, threat, source.contributor)
-    sheet, *_ = _read(path, request)
-    roles = roles_in(sheet, path, source)
-    names = tuple(sheet.names[place] for place in roles.features)
-    sample = _sample(path, _with_rows(sheet, path), names, roles.features, roles.target, source)
-    sample.notes += _note_skipped(len(sheet.skipped), path)
-    return replace(
-        sample, groups=None if roles.contributor is None else sheet.columns[roles.contributor]
-    )
-
-
-def required_target(path: Path, source: Source) -> str:
-    if source.target is None:
-        raise InputError(f"name the column of {path} to predict with --target.")
-    return source.target
-
-
-def roles_in(sheet: Sheet, path: Path, source: Source) -> Roles:
-    target, contributor = find_column(required_target(path, source), sheet.names, str(path)), None
-    left_out = {target} | {find_column(name, sheet.names, str(path)) for name in source.ignore}
-    if source.contributor is not None:
-        contributor = find_column(source.contributor, sheet.names, str(path))
-        if contributor == target:
-            raise InputError("--contributor and --target name the same column.")
-        left_out.add(contributor)
-    unnamed = {place for place, name in enumerate(sheet.names) if _UNNAMED.fullmatch(name)}
-    if unnamed - left_out:
-        sheet.notes.append(f"Ignored {len(unnamed - left_out)} column(s) with no name in {path}.")
-    places = [place for place in range(len(sheet.names)) if place not in left_out | unnamed]
-    if not places:
-        raise InputError(f"{path} has no column left to learn from.")
-    return Roles(places, target, contributor)
-
-
-def read_queries(path: Path, source: Source, layout: Layout) -> Sample:
-    """The training file's features, by name, and its target if this file has it."""
-    notes: list[str] = []
-    sample, *_ = stream_queries(path, source, layout, None, notes)
-    sample.notes += notes
-    return sample
-
-
-def stream_queries(
-    path: Path, source: Source, layout: Layout, block: int | None, notes: list[str]
-) -> Iterator[Sample]:
-    """The queries, about `block` at a time where the format allows. A later block may have no rows.
-
-    Once the last has been read, `notes` has what is to be said of the file as a whole.
-    """
-    source, shape = replace(source, contributor=None), layout.row_shape
-    if _holds_images(path) and shape[1:]:
-        yield _from_folder(path, source, Threat(), len(shape) == 2)
-        return
-    if (format_of(path) in _ARRAY_SUFFIXES) == bool(layout.features):
-        raise InputError(
-            f"the training rows and {path} must both be tables, or both arrays or images."
-        )
-    if not layout.features:
-        sample = _from_arrays(path, source)
-        if sample.X.shape[1:] != shape and min(sample.X.ndim - 1, len(shape)) < 2:
-            shapes = f"{sample.X.shape[1:]}, but the training rows {shape}"
-            raise InputError(f"the rows of {path} have the shape {shapes}.")
-        yield sample
-        return
-    names, n_skipped = layout.features, 0
-    for number, sheet in enumerate(
-        _read(path, Request(names, source.dialect, Threat(), None, layout, block))
-    ):
-        places = find_columns(names, sheet.names, str(path))
-        others = (place for place in range(len(sheet.names)) if place not in places)
-        wanted = layout.target and tidy_name(layout.target)
-        target = next((p for p in others if tidy_name(sheet.names[p]) == wanted), None)
-        n_skipped += len(sheet.skipped)
-        if not number or len(sheet.columns[0]) or sheet.skipped:
-            yield _sample(
-                path, sheet if number else _with_rows(sheet, path), names, places, target, source
-            )
-    notes += sheet.notes + _note_skipped(n_skipped, path)
-
-
-def _holds_images(path: Path) -> bool:
-    with reading(path):
-        return path.is_dir() and not parquet_files(path)
-
-
-def _read(path: Path, request: Request) -> Iterator[Sheet]:
-    if format_of(path) in _ARCHIVE_SUFFIXES:
-        raise InputError(f"unpack {path} first; the only compression that is read is gzip.")
-    reader = read_parquet if path.is_dir() else _READERS.get(format_of(path), read_delimited)
-    with reading(path):
-        if reader is not read_parquet:
-            check_expansion(path)
-        yield from reader(path, request)
-
-
-def _with_rows(sheet: Sheet, path: Path) -> Sheet:
-    if not len(sheet.columns[0]):
-        detail = f"; {len(sheet.skipped)} had the wrong number of cells" if sheet.skipped else ""
-        raise InputError(f"{path} has no rows{detail}.")
-    return sheet
-
-
-def _note_skipped(count: int, path: Path) -> list[str]:
-    return [f"Skipped {count:,} record(s) of the wrong shape in {path}."] * bool(count)
-
-
-def _sample(
-    path: Path,
-    sheet: Sheet,
-    names: tuple[str, ...],
-    places: list[int],
-    target: int | None,
-    source: Source,
-) -> Sample:
-    schema = source.schema
-    if not source.decimal_given and sheet.separator not in (None, ","):
-        schema = replace(schema, decimal="either")
-    table = table_of(names, [sheet.columns[place] for place in places], schema)
-    notes = sheet.notes + [doubt.on_the_command_line() for doubt in table.doubts]
-    y, name = (None, None) if target is None else (sheet.columns[target], sheet.names[target])
-    return Sample(path, table, y, None, schema, sheet, name, notes, sheet.skipped, sheet.caps)
-
-
-def _from_folder(path: Path, source: Source, threat: Threat, grey: bool | None) -> Sample:
-    """Queries are `grey` or not as the training images were; those are what most of them are."""
-    if source.ignore or source.contributor:
-        raise InputError(f"--ignore and --contributor need columns, which the folder {path} lacks.")
-    with reading(path):
-        pixels, labels, files, skipped = read_pictures(path)
-    notes, caps = [f"Skipped {len(skipped):,} unreadable image(s) in {path}."] * bool(skipped), []
-    if grey is None:
-        colourless = (pixels == pixels[..., :1]).all(axis=(1, 2, 3))
-        grey, radius = commonest(count_backers(colourless.tolist(), None), threat)
-        caps = [Cap(radius, "whether most of the images are grey")]
-        if {"train", "test"} <= set(labels):
-            notes.append(
-                f"The subfolders of {path} are its classes; did you mean {path / 'train'}?"
-            )
-    X = pixels.mean(axis=3).round().astype(np.uint8) if grey else pixels
-    return Sample(path, X, labels, notes=notes, skipped=skipped, files=files, caps=caps)
-
-
-def _from_arrays(path: Path, source: Source) -> Sample:
-    if source.ignore:
-        raise InputError(f"--ignore needs named columns, which {path} lacks.")
-    with reading(path):
-        check_expansion(path)
-        arrays = read_arrays(path)
-    for name in filter(None, ("x", source.contributor)):
-        if name.lower() not in arrays:
-            raise InputError(f"{path} has no array {name!r}; it has {', '.join(arrays) or 'none'}.")
-    x, y = arrays["x"], arrays.get((source.target or "y").lower())
-    groups = arrays[source.contributor.lower()] if source.contributor else None
-    if not x.ndim or not x.size:
-        raise InputError(f"{path} has no rows.")
-    if any(
-        column is not None and column.shape not in ((len(x),), (len(x), 1))
-        for column in (y, groups)
-    ):
-        raise InputError(
-            f"{path} must have one target, and one contributor, for each of its {len(x)} rows."
-        )
-    return Sample(
-        path, x, None if y is None else y.ravel(), None if groups is None else groups.ravel()
-    )

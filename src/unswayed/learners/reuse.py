@@ -1,6 +1,7 @@
 """Submodels of an earlier fit, found again by everything that went into them."""
 
 import secrets
+import sys
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
@@ -64,7 +65,9 @@ def _describe(value: object) -> str:
     """Text that is the same for two settings only if they are."""
     if hasattr(value, "get_params") and not isinstance(value, type):
         kind = type(value)
-        return f"{kind.__module__}.{kind.__qualname__}{_describe(sorted(value.get_params(False).items()))}"
+        release = getattr(sys.modules.get(kind.__module__.split(".")[0]), "__version__", "")
+        settings = _describe(sorted(value.get_params(False).items()))
+        return f"{kind.__module__}.{kind.__qualname__} {release} {settings}"
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_describe, value))}]"
     if isinstance(value, FunctionType):

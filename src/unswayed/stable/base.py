@@ -1,26 +1,22 @@
-"""What all estimators with stable predictions share: reading the target, and wrapping results."""
+"""What all estimators with stable predictions share: fitting, updating, and asking in blocks."""
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows
+from unswayed.arrays import Array, Hashes, Rows
 from unswayed.compute import even_blocks, in_threads, thread_count
-from unswayed.errors import InputError, require_count
+from unswayed.errors import InputError
 from unswayed.learners.reuse import Earlier
-from unswayed.results import Certificate, Interval
 from unswayed.stable.training import Training
 from unswayed.tables.rows import count_rows, index_of, indexable, take_rows, without_negative_zeros
-from unswayed.tables.schema import Schema
-from unswayed.tables.targets import LabelKey, exact_key, read_contributors, read_labels, read_values
+from unswayed.tables.targets import read_contributors
 from unswayed.threats import Threat
-
-MAX_LABELS = 100_000
 
 
 class StableEstimator(BaseEstimator):
@@ -156,149 +152,3 @@ class StableEstimator(BaseEstimator):
 
     def _fit(self, training: Training) -> None:
         raise NotImplementedError
-
-
-class StableClassifier(ClassifierMixin, StableEstimator):
-    """Subclasses give label numbers and radii in `decide`."""
-
-    labels: Any = None
-    #: Whether one change moves the radius by at most one, so that a cascade can rely on it.
-    radius_is_lipschitz = False
-    _label_key: Callable[[object], LabelKey] = staticmethod(exact_key)
-
-    def certify(self, X: Rows) -> Certificate:
-        """Each query's label, and how many changes to the training table cannot alter it."""
-        winners, radii = self.decide(self.read_rows(X))
-        abstained = winners < 0
-        winners = np.where(abstained, self.label_counts_.argmax(), winners)
-        if caps := self.labels_.caps:
-            radii = np.minimum(radii, np.array([cap.radius for cap in caps.values()])[winners])
-        prediction = self.labels_.values[winners]
-        return Certificate(
-            prediction=prediction, radius=radii, abstained=abstained, **self._statement(X)
-        )
-
-    def predict(self, X: Rows) -> Array:
-        """The labels that `certify` gives."""
-        return self.certify(X).prediction
-
-    def predict_proba(self, X: Rows) -> Floats:
-        """Each class's share of the votes. Only the winner is certified, not the shares."""
-        counts = self.tally(self.read_rows(X))
-        counts[~counts.any(axis=1), self.label_counts_.argmax()] = 1
-        return np.asarray(counts / counts.sum(axis=1, keepdims=True))[
-            :, self.labels_.sorted_order()
-        ]
-
-    def tally(self, X: Rows) -> Array:
-        """Queries by label numbers: the votes for each."""
-        raise NotImplementedError
-
-    def decide(self, X: Rows) -> tuple[Ints, Ints]:
-        """Label numbers, -1 where nothing votes, and radii."""
-        raise NotImplementedError
-
-    def fit_part(
-        self, part: "StableClassifier", training: Training, open_labels: bool = False
-    ) -> "StableClassifier":
-        """Fit a classifier that this one is built from, with the same numbering of labels."""
-        part.labels_, part.open_labels_ = self.labels_, self.open_labels_ or open_labels
-        return part.fit_training(training)
-
-    def _closed_labels(self) -> Any:
-        return self.labels
-
-    def _read_targets(self, y: Any, contributors: Hashes | None) -> Array:
-        codes, self.labels_ = read_labels(
-            y,
-            self.threat_,
-            key=self._label_key,
-            closed=self._closed_labels(),
-            contributors=contributors,
-        )
-        if len(self.labels_.values) > MAX_LABELS:
-            raise InputError(
-                f"the target has {len(self.labels_.values):,} labels, and the limit is {MAX_LABELS:,}; "
-                "for amounts, use a regressor."
-            )
-        self.open_labels_ = self._closed_labels() is None and not self.threat_.only_removes
-        self.classes_ = self.labels_.values[self.labels_.sorted_order()]
-        self.label_counts_ = np.bincount(codes[codes >= 0], minlength=len(self.classes_))
-        return codes
-
-
-class StableRegressor(RegressorMixin, StableEstimator):
-    """Subclasses give the prediction and its bounds in `bracket`, and radii in `withstand`."""
-
-    def predict(self, X: Rows) -> Floats:
-        """The lower median of the votes."""
-        return self.interval(X, 0).prediction
-
-    def interval(self, X: Rows, budget: int) -> Interval:
-        """The range that each prediction keeps to under any `budget` changes."""
-        return self.intervals(X, [budget])[0]
-
-    def intervals(self, X: Rows, budgets: list[int]) -> list[Interval]:
-        """`interval` at several budgets, for the cost of one."""
-        counts = np.array([require_count("budget", one, 0, 2**31) for one in budgets], np.int64)
-        medians, lows, highs = self.bracket(self.read_rows(X), counts)
-        prediction, abstained = self._guess(medians)
-        shared = {"prediction": prediction, "abstained": abstained, **self._statement(X)}
-        # With no change at all, even a guess is what it is.
-        guessed = abstained[:, None] & (counts == 0)
-        lows, highs = (np.where(guessed, prediction[:, None], ends) for ends in (lows, highs))
-        return [
-            Interval(low=low, high=high, budget=int(budget), **shared)
-            for budget, low, high in zip(counts, lows.T, highs.T, strict=True)
-        ]
-
-    def certify(self, X: Rows, low: Any = None, high: Any = None) -> Certificate:
-        """How many changes keep each prediction from `low` to `high`; -1 if it is outside now.
-
-        Each limit is a number, one number a query, or None for no limit on that side.
-        """
-        rows = self.read_rows(X)
-        lows, highs = limits_for(low, high, count_rows(rows))
-        medians, radii = self.withstand(rows, lows, highs)
-        prediction, abstained = self._guess(medians)
-        radii = np.where(abstained, 0, radii)
-        radii = np.where((lows <= prediction) & (prediction <= highs), radii, -1)
-        return Certificate(
-            prediction=prediction, radius=radii, abstained=abstained, **self._statement(X)
-        )
-
-    def bracket(self, X: Rows, budgets: Ints) -> tuple[Floats, Floats, Floats]:
-        """Medians (NaN where nothing votes), and their lows and highs, queries by budgets."""
-        raise NotImplementedError
-
-    def withstand(self, X: Rows, low: Floats, high: Floats) -> tuple[Floats, Ints]:
-        """Medians, and their radii for staying within the limits."""
-        raise NotImplementedError
-
-    def _read_targets(self, y: Any, contributors: Hashes | None) -> Array:
-        values = read_values(y, self.cell_schema())
-        known = np.sort(values[~np.isnan(values)])
-        self.typical_ = known[(len(known) - 1) // 2] if len(known) else np.nan
-        return values
-
-    def cell_schema(self) -> Schema:
-        return Schema()
-
-    def _guess(self, medians: Floats) -> tuple[Floats, Bools]:
-        abstained = np.isnan(medians)
-        return np.where(abstained, self.typical_, medians), abstained
-
-
-def limits_for(low: Any, high: Any, n_queries: int) -> tuple[Floats, Floats]:
-    """A low and a high limit for each query, from numbers, arrays or None."""
-    if low is None and high is None:
-        raise InputError("give low, high or both; for the range at a budget, use interval.")
-    limits = []
-    for limit, absent in (low, -np.inf), (high, np.inf):
-        given = np.asarray(absent if limit is None else limit, dtype=np.float64)
-        if given.shape not in ((), (n_queries,)) or np.isnan(given).any():
-            raise InputError("a limit must be a number, or one number for each query.")
-        limits.append(np.broadcast_to(given, n_queries))
-    if (limits[0] > limits[1]).any():
-        raise InputError("low must not be above high.")
-    return limits[0], limits[1]

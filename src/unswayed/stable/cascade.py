@@ -11,7 +11,8 @@ from sklearn.utils import Tags, get_tags
 from unswayed.arrays import Array, Ints, Rows
 from unswayed.bounds.cascade import cascade
 from unswayed.errors import InputError, require_count
-from unswayed.stable.base import StableClassifier, StableEstimator
+from unswayed.stable.base import StableEstimator
+from unswayed.stable.classifier import StableClassifier
 from unswayed.stable.training import Training
 from unswayed.threats import Threat
 

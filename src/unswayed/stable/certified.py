@@ -17,9 +17,11 @@ from unswayed.files.sheet import Layout
 from unswayed.learners.reuse import Earlier
 from unswayed.learners.tabular.learner import TableLearner
 from unswayed.results import Certificate, Interval
-from unswayed.stable.base import StableClassifier, StableEstimator, StableRegressor
+from unswayed.stable.base import StableEstimator
 from unswayed.stable.build import build
+from unswayed.stable.classifier import StableClassifier
 from unswayed.stable.defaults import MAX_BUDGET, Order
+from unswayed.stable.regressor import StableRegressor
 from unswayed.stable.settings import Settings
 from unswayed.stable.switch import RowCountSwitch
 from unswayed.stable.training import RemoteTable, Training

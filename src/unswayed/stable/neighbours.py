@@ -15,8 +15,10 @@ from unswayed.compute import kernel
 from unswayed.errors import InputError, require_count
 from unswayed.geometry.search import Lines, cached_blocks, queries_in_a_block, within
 from unswayed.geometry.space import Estimate, Space
-from unswayed.stable.base import StableClassifier, StableEstimator, StableRegressor
+from unswayed.stable.base import StableEstimator
+from unswayed.stable.classifier import StableClassifier
 from unswayed.stable.lines import certify_lines
+from unswayed.stable.regressor import StableRegressor
 from unswayed.stable.training import Training
 from unswayed.tables.hashing import salt_each
 from unswayed.tables.rows import count_rows, number_matrix, query_matrix

@@ -12,7 +12,7 @@ from unswayed.bounds.runoff import top_votes
 from unswayed.compute import even_blocks, in_threads, thread_count
 from unswayed.errors import InputError, require_choice, require_count
 from unswayed.results import Certificate, Interval
-from unswayed.stable.base import limits_for
+from unswayed.stable.regressor import limits_for
 from unswayed.stable.training import Training
 from unswayed.tables.rows import identity_keys, indexable
 from unswayed.tables.targets import is_labelled, one_column, read_contributors, read_labels

@@ -8,7 +8,7 @@ from unswayed.arrays import Array, Bools, Ints, Rows
 from unswayed.bounds.ensemble import AGGREGATIONS
 from unswayed.bounds.plurality import count_each
 from unswayed.errors import InputError, require_choice
-from unswayed.stable.base import StableClassifier
+from unswayed.stable.classifier import StableClassifier
 from unswayed.stable.partition import PartitionEnsemble
 from unswayed.stable.training import Training
 from unswayed.tables.rows import count_rows

@@ -8,9 +8,10 @@ from unswayed.arrays import Floats, Ints, Rows
 from unswayed.bounds.median import Ballots, lower_median
 from unswayed.errors import InputError, require_count
 from unswayed.learners.general import GeneralVoters
-from unswayed.stable.base import StableEstimator, StableRegressor
+from unswayed.stable.base import StableEstimator
 from unswayed.stable.costs import MAX_COST, LeftOut, SelfCertified, check_provable
 from unswayed.stable.partition import PartitionEnsemble
+from unswayed.stable.regressor import StableRegressor
 from unswayed.stable.training import Training
 from unswayed.threats import Trigger
 

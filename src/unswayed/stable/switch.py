@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.base import clone
 
 from unswayed.arrays import Floats, Ints, Rows
-from unswayed.stable.base import StableEstimator, StableRegressor
+from unswayed.stable.base import StableEstimator
 from unswayed.stable.cascade import ByStage
+from unswayed.stable.regressor import StableRegressor
 from unswayed.stable.training import Training
 
 

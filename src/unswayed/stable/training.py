@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,10 @@ class Training:
     def is_classes(self) -> bool:
         return self.targets.dtype.kind == "i"
 
+    @cached_property
+    def _hashes(self) -> Hashes:
+        return hash_rows(self.X if self.source is None else self.source)
+
     def fingerprint(self, label_values: Array | None) -> int:
         """Of the rows that have a target, in any order. Those of two tables add up, modulo 2**64."""
         if isinstance(self.X, RemoteTable):
@@ -89,7 +94,7 @@ class Training:
         targets = (self.targets + 0.0).view(np.uint64)
         if label_values is not None:
             targets = hash_texts(as_strings([*map(str, label_values.tolist()), ""]))[self.targets]
-        hashes = hash_rows(self.X if self.source is None else self.source)
+        hashes = self._hashes
         for column in (targets, self.contributors):
             hashes = (
                 hashes if column is None else salt_each(hashes ^ column, np.zeros(len(hashes), int))
@@ -109,7 +114,7 @@ class Training:
         tell apart, so adding or removing any one of them adds or removes the highest number.
         """
         source = self.X if self.source is None else self.source
-        hashes = hash_rows(source)[rows]
+        hashes = self._hashes[rows]
         order = np.argsort(hashes)
         rows, hashes = rows[order], hashes[order]
         same = hashes[1:] == hashes[:-1]

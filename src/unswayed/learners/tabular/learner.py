@@ -24,6 +24,8 @@ _LEAST_ROWS_FOR_THREADS = 100
 # Processes do not, but take seconds to start.
 _LEAST_FITS_FOR_PROCESSES = 2_000
 _BATCHES = 64
+#: Part of every key. Raise it when the fitting changes, so that updates refit older submodels.
+_RECIPE = 1
 
 
 class TableLearner(BaseEstimator):
@@ -56,7 +58,7 @@ def fit_partitions(
     """The submodels that could be fitted, and every submodel's key."""
     effort = Effort.shared_by(shards.n_parents or len(shards))
     keys = keys_of(
-        table, shards, [*effort, reading and [a.tolist() for a in vars(reading).values()]]
+        table, shards, [_RECIPE, *effort, reading and [a.tolist() for a in vars(reading).values()]]
     )
     fits, wanted = earlier.split(keys, shards)
 
