@@ -12,6 +12,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from sklearn.exceptions import DataConversionWarning
 
@@ -187,7 +188,9 @@ def read_contributors(groups: Any) -> Hashes | None:
 def _distinct(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
     """The distinct spellings in a column, and each row's place among them."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
-        found, place_of_row = np.unique(column, return_inverse=True)
+        native = column.astype(column.dtype.newbyteorder("="), copy=False)
+        native = native + 0.0 if native.dtype.kind == "f" else native  # -0.0 becomes 0.0
+        place_of_row, found = pd.factorize(native, use_na_sentinel=False)
         return found.tolist(), place_of_row
     if isinstance(column, pa.Array) and column.type in (pa.string(), pa.large_string()):
         encoded = column.dictionary_encode(null_encoding="encode")
