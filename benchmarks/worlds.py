@@ -1,6 +1,6 @@
 """Draw docs/worlds.svg, and simulate the Occam learner at its planned size.
 
-Usage: python benchmarks/worlds.py
+Usage: python benchmarks/worlds.py [figure]
 """
 
 import sys
@@ -9,6 +9,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from joblib import Parallel, delayed
+from scipy.special import ndtr
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
@@ -82,14 +83,18 @@ def search_cost(chart):
 
 
 def rows_needed(width, seed):
-    """The fewest rows whose mean is right, and robustly right, on 90% of 200 fresh ones."""
-    test, truth, world = make_schmidt(200, n_features=width, random_state=seed, return_world=True)
-    signed, total, needed = test * (2 * truth[:, None] - 1), 0, {}
+    """The fewest rows whose mean is right, and robustly right, on 90% of the distribution."""
+    world, total, needed = (
+        make_schmidt(1, n_features=width, random_state=seed, return_world=True)[2],
+        0,
+        {},
+    )
     for count in range(1, 10_000):
         X, y = world.sample(1, [seed, count])
         total = total + X[0] * (2 * y[0] - 1)
         for radius in (0, world.radius):
-            if (signed @ total > radius * abs(total).sum()).mean() >= 0.9:
+            margin = world.mean @ total - radius * abs(total).sum()
+            if ndtr(margin / world.deviation / np.linalg.norm(total)) >= 0.9:
                 needed.setdefault(radius, count)
         if len(needed) == 2:
             return needed[0], needed[world.radius]
@@ -97,8 +102,8 @@ def rows_needed(width, seed):
 
 
 def sample_size(chart):
-    widths = 4 ** np.arange(5, 10)
-    plain, robust = np.mean([[rows_needed(d, seed) for d in widths] for seed in range(3)], axis=0).T
+    widths = 4 ** np.arange(7, 12)
+    plain, robust = np.mean([[rows_needed(d, seed) for d in widths] for seed in range(2)], axis=0).T
     power = np.polyfit(np.log(widths), np.log(robust), 1)[0]
     chart.loglog(widths, robust, "o-", label="to be robust")
     chart.loglog(widths, robust[-1] * np.sqrt(widths / widths[-1]), ":", color="grey", label="√d")
@@ -128,4 +133,5 @@ if __name__ == "__main__":
     search_cost(charts[1, 0])
     sample_size(charts[1, 1])
     figure.savefig(ROOT / "docs" / "worlds.svg", metadata={"Date": None})
-    occam()
+    if sys.argv[1:] != ["figure"]:
+        occam()

@@ -44,6 +44,7 @@ FAMILIES = {
     "runoff": ("classes", "relabel", partitions("table", spread=2, aggregation="runoff")),
     "sparse ridge": ("classes", "remove", partitions("ridge")),
     "trigger": ("classes", "add_remove", partitions("logistic") | {"trigger": {"size": 0.1}}),
+    "logistic": ("classes", "add_remove", partitions("logistic", aggregation="runoff")),
     "centroid": ("classes", "add_remove", partitions("centroid", features="numbers")),
     "kernel ridge": ("numbers", "add_remove", partitions("kernel_ridge", gamma=0.01)),
     "left out": ("numbers", "remove", partitions("ridge", features="numbers", max_cost=2)),

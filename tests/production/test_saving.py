@@ -166,6 +166,24 @@ def test_a_cap_from_reading_the_training_file_stays_with_the_model(run):
     assert load("m").certify(X.set_axis(list("1234"), axis=1)).radius.max() == 2
 
 
+def test_a_model_remembers_what_was_declared_about_its_files(run):
+    Path("t.tsv").write_text(
+        "".join(f"{n}\t{n % 3}\t{'big' if n > 900 else 'small'}\n" for n in range(1, 2000, 5))
+    )
+    Path("q.tsv").write_text('1,500\t1\n2\t1\n"5\t1\n1,850\t"1\n')
+    run(
+        "classify t.tsv q.tsv --no-header --no-quotes --decimal . --target 3 --budget 2",
+        *["--save", "m", "--out", "a.csv"],
+    )
+    run("predict m q.tsv --out b.csv")
+    assert Path("a.csv").read_text() == Path("b.csv").read_text()
+    assert pd.read_csv("b.csv").prediction[[0, 1, 3]].tolist() == ["big", "small", "big"]
+    Path("swapped.tsv").write_text("1\t1500\n1\t2\n")
+    run("predict m swapped.tsv --columns 2,1 --out c.csv")
+    assert pd.read_csv("c.csv").prediction.tolist() == ["big", "small"]
+    assert run("classify t.tsv q.tsv --update m --out m").refused("overwritten")
+
+
 def test_the_command_takes_a_model_from_python(run):
     X, y = images(20)
     save(CertifiedClassifier(1).fit(X, y), "grey")
@@ -175,4 +193,7 @@ def test_the_command_takes_a_model_from_python(run):
     save(CertifiedClassifier(1).fit(frame, labels), "table")
     frame.assign(kind=labels).to_parquet("q.parquet")
     assert run("predict table q.parquet --target kind --json").json["accuracy"] > 0.9
+    frame.assign(kind=labels).to_json("q.jsonl", orient="records", lines=True)
+    assert run("predict table q.jsonl --target kind --json").json["accuracy"] > 0.9
+    assert run("predict table q.jsonl --target knid").refused("no column 'knid'")
     assert run("predict table q.npz").refused("both be tables")

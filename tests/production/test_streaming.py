@@ -95,6 +95,17 @@ def test_an_interrupt_or_a_full_disk_leaves_the_old_file(
     assert len(list(Path().iterdir())) == 3
 
 
+def test_a_json_key_may_first_come_in_a_later_block(run, frame, monkeypatch):
+    monkeypatch.setattr(predict, "QUERIES_IN_A_BLOCK", 7)
+    early, late = (
+        rows.to_json(orient="records", lines=True) for rows in (frame.drop(columns="city"), frame)
+    )
+    Path("q.jsonl").write_text(early)
+    assert run(COMMANDS[0].format("q.jsonl")).refused("no column 'city'")
+    Path("q.jsonl").write_text(early + late)
+    assert run(COMMANDS[0].format("q.jsonl --json")).json["queries"] == 200
+
+
 def test_a_broken_later_block_leaves_no_partial_output(run, frame, monkeypatch):
     monkeypatch.setattr(predict, "QUERIES_IN_A_BLOCK", 7)
     Path("q.csv").write_text(Path("new.csv").read_text() + '1,2,"open')

@@ -3,12 +3,13 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 
 from unswayed import KernelRidgeClassifier, PartitionClassifier, PartitionRegressor
 from unswayed.learners.general import GeneralVoters
+from unswayed.learners.logistic import UsedColumnsLogistic
 from unswayed.learners.scoring import ScoredVoters
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -103,3 +104,11 @@ def test_singular_partitions_still_vote():
     model = PartitionClassifier(RidgeClassifier(), 11).fit(X, signal > 0)
     assert model.n_abstaining_ == 0
     assert model.score(X, signal > 0) > 0.9
+
+
+def test_logistic_regression_on_the_used_columns_is_the_same_model():
+    X = sparse.random_array((60, 900), density=0.01, rng=0, format="csr")
+    quick, usual = (
+        kind().fit(X[:40], np.arange(40) % 3) for kind in (UsedColumnsLogistic, LogisticRegression)
+    )
+    assert quick.decision_function(X) == pytest.approx(usual.decision_function(X), abs=1e-9)

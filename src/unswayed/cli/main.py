@@ -16,7 +16,9 @@ _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 
 def run() -> None:
     """The installed command. Being told to stop is like Ctrl-C, so that no scratch file is left."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     sys.exit(main())
 
 

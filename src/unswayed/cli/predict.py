@@ -26,7 +26,6 @@ from unswayed.results import Certificate, Interval
 from unswayed.scores import Tolerance
 from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
 from unswayed.tables.cells import as_column
-from unswayed.tables.schema import Schema
 from unswayed.tables.targets import is_labelled
 
 Model = CertifiedClassifier | CertifiedRegressor
@@ -179,11 +178,15 @@ def run(options: Namespace) -> int:
         raise InputError(f"{options.model} was fitted without a budget; give --budget.")
     if isinstance(model, CertifiedClassifier) and options.tolerance is not None:
         raise InputError(f"--tolerance is for numbers, and {options.model} predicts classes.")
-    usual = vars(Schema())
-    declared = {
-        name: value for name, value in vars(model.cell_schema()).items() if value != usual[name]
-    }
     layout = replace(model.layout_, target=options.target or model.layout_.target)
-    source = replace(source_of(options, declared), target=layout.target)
-    answering = Answering(options, model, Queries(options, source, layout), tolerance_of(options))
+    declared = dict(vars(model.cell_schema()))
+    if not layout.decimal_given:
+        del declared["decimal"]
+    # Were a line of numbers taken for the header, the columns would be mixed up unnoticed.
+    options.no_header |= layout.numbered
+    options.quotes = layout.quotes if options.quotes is None else options.quotes
+    queries = Queries(options, replace(source_of(options, declared), target=layout.target), layout)
+    if options.target and queries.first.y is None:
+        raise InputError(f"{options.query} has no column {options.target!r}.")
+    answering = Answering(options, model, queries, tolerance_of(options))
     return answering.finish(answering.run())

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ def _run(options: Namespace, kind: type[Model]) -> int:
         (options.report, PAGE_FORMATS),
         (options.save, ANY_FORMAT),
     )
+    if options.update:
+        check_outputs([options.update], (options.out, None), (options.report, PAGE_FORMATS))
     source, earlier = source_of(options, settings.schema), _earlier(options)
     model = kind(options.budget, threat=options.threat, schema=source.schema, settings=settings)
     with ExitStack() as stack:
@@ -48,7 +51,13 @@ def _run(options: Namespace, kind: type[Model]) -> int:
             )
         data = training.X, y, training.groups
         model.fit_reusing(earlier, *data)
-    model.layout_, model.caps_ = training.layout, training.caps
+    dialect, model.caps_ = source.dialect, training.caps
+    model.layout_ = replace(
+        training.layout,
+        numbered=not (dialect.header or dialect.columns),
+        quotes=dialect.quotes,
+        decimal_given=source.decimal_given,
+    )
     if options.save:
         from unswayed.saving.models import save
 

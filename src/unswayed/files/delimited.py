@@ -129,6 +129,8 @@ def _without_header(
     widths, caps = Counter(map(len, records)), []
     if request.like is not None:
         names = request.like.names
+        if request.dialect.columns is not None:
+            names = header_names(request.dialect.columns, "--columns")
         if widths[len(names) - 1] > widths[len(names)]:
             names = tuple(name for name in names if name != request.like.target)
     elif request.dialect.columns is not None:

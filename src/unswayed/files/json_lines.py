@@ -11,16 +11,26 @@ from unswayed.files.delimited import open_text
 from unswayed.files.sheet import Request, Sheet, header_names, in_blocks
 from unswayed.tables.cells import tidy_name
 from unswayed.tables.choices import Cap, commonest, count_backers
+from unswayed.tables.table import find_columns
 from unswayed.tables.targets import read_contributors
 
 
 def read_json_lines(path: Path, request: Request) -> Iterator[Sheet]:
+    seen: set[str] = set()
     blocks = in_blocks(_parse(path, request.dialect.encoding), request.block)
     for place, block in enumerate(blocks):
-        yield _sheet(block, path, request, first=not place)
+        yield _sheet(block, path, request, seen, first=not place)
+    if request.like is not None:
+        find_columns(
+            request.required,
+            [name for name in request.required if tidy_name(name) in seen],
+            str(path),
+        )
 
 
-def _sheet(block: Iterator[object], path: Path, request: Request, first: bool) -> Sheet:
+def _sheet(
+    block: Iterator[object], path: Path, request: Request, seen: set[str], first: bool
+) -> Sheet:
     records, skipped = [], []
     for record in block:
         if isinstance(record, dict):
@@ -31,6 +41,7 @@ def _sheet(block: Iterator[object], path: Path, request: Request, first: bool) -
         raise InputError(f"{path} holds no records; it should have one JSON object on each line.")
     tidy = cache(tidy_name)
     keys = dict.fromkeys(key for record in records for key in record)
+    seen.update(map(tidy, keys))
 
     def column(name: str) -> list[Any]:
         def find(record: dict[str, Any]) -> Any:
@@ -40,10 +51,11 @@ def _sheet(block: Iterator[object], path: Path, request: Request, first: bool) -
 
     caps, notes = [], []
     if request.like is not None:
-        present = set(map(tidy, keys))
-        # Whether a feature is there at all is judged on the first block.
-        present |= set(map(tidy, () if first else request.required))
-        names = tuple(name for name in request.like.names if tidy(name) in present)
+        # A feature that a block lacks may yet come in a later one.
+        whole = first and len(records) + len(skipped) != request.block
+        present = set(map(tidy, [*keys, *(() if whole else request.required)]))
+        wanted = dict.fromkeys(filter(None, (*request.like.names, request.like.target)))
+        names = tuple(name for name in wanted if tidy(name) in present)
     elif request.dialect.columns is not None:
         names = header_names(request.dialect.columns, "--columns")
     else:

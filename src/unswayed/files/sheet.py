@@ -34,6 +34,8 @@ class Layout:
 
     Attributes:
         names: Its header, and `features` the columns that were learned from; both empty for arrays.
+        numbered: It had no header, and its columns go by their numbers.
+        quotes, decimal_given: What the user declared about it.
     """
 
     row_shape: tuple[int, ...]
@@ -41,6 +43,9 @@ class Layout:
     names: tuple[str, ...] = ()
     separator: str | None = None
     target: str | None = None
+    numbered: bool = False
+    quotes: bool | None = None
+    decimal_given: bool = False
 
 
 @dataclass(frozen=True)

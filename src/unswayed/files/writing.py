@@ -4,9 +4,11 @@ import csv
 import gzip
 import json
 import math
+import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,11 @@ def check_output(
         )
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: the folder {path.parent} does not exist.")
+    is_stdout = False
+    with suppress(OSError, ValueError):  # Standard output may be no file at all.
+        is_stdout = path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    if is_stdout:
+        raise InputError(f"{path} is also where standard output goes, and would be overwritten.")
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise InputError(f"{path} is one of the inputs, and would be overwritten.")
 

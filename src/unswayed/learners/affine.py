@@ -11,7 +11,8 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 
 from unswayed.arrays import Bools, Floats, Ints, Matrix
 from unswayed.errors import InputError
-from unswayed.products import rounding_factor, squared_lengths
+from unswayed.learners.logistic import UsedColumnsLogistic
+from unswayed.products import as_dense, rounding_factor, squared_lengths
 from unswayed.threats import Trigger
 
 # Having `coef_` is not enough: a Poisson regression has one, and is not linear.
@@ -20,7 +21,7 @@ _LINEAR = (
     *(linear_model.RidgeClassifier, linear_model.RidgeClassifierCV, linear_model.SGDClassifier),
     *(linear_model.LinearRegression, linear_model.Ridge, linear_model.RidgeCV, linear_model.Lasso),
     *(linear_model.ElasticNet, linear_model.HuberRegressor, linear_model.SGDRegressor),
-    *(svm.LinearSVC, svm.LinearSVR, LinearDiscriminantAnalysis),
+    *(svm.LinearSVC, svm.LinearSVR, LinearDiscriminantAnalysis, UsedColumnsLogistic),
 )
 NOT_LINEAR = (
     "a trigger can be certified only for linear submodels: one of scikit-learn's linear "
@@ -90,7 +91,7 @@ def affine_of(model: Any, n_labels: int | None) -> Affine:
     *scalers, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
     if type(last) not in _LINEAR:
         raise InputError(NOT_LINEAR)
-    weights = np.atleast_2d(last.coef_).astype(np.float64)
+    weights = np.atleast_2d(as_dense(last.coef_, np.float64))
     intercepts, bulk = last.intercept_ + np.zeros(len(weights)), np.zeros(len(weights))
     for scaler in reversed(scalers):
         scale, shift = _scale_and_shift(scaler)

@@ -74,7 +74,7 @@ def _accuracy_table(summary: Summary, classes: list[Summary], at: int) -> Grid:
     majority, unprotected = summary["majority"], summary["unprotected"] or {}
     rows = []
     for row in classes:
-        guess = float(row["label"] == majority["label"]) if row["queries"] else None
+        guess = float(repr(row["label"]) == repr(majority["label"])) if row["queries"] else None
         shares = [row["accuracy"], row["certified_accuracy"], row["unprotected_accuracy"], guess]
         rows.append([row["label"], f"{row['queries']:,}", *map(percent, shares)])
     for name, count, prefix in (

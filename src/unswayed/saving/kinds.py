@@ -26,6 +26,7 @@ from unswayed.geometry.space import METRICS, Space
 from unswayed.learners.general import GeneralVoters
 from unswayed.learners.kernel_ridge import KernelRidgeClassifier
 from unswayed.learners.linear import DenseLinear, SparseLinear
+from unswayed.learners.logistic import UsedColumnsLogistic
 from unswayed.learners.radial import RadialScorer
 from unswayed.learners.scoring import ScoredVoters
 from unswayed.learners.tabular.learner import TableLearner
@@ -48,6 +49,7 @@ from unswayed.threats import Threat, Trigger
 Fields = dict[str, Any]
 # These tell of one fit and its rows, and are not needed to predict.
 _NOT_SAVED = ("partitions_", "n_refitted_", "_metadata_request")
+_LINEAR_FIT = ("coef_", "intercept_", "classes_", "n_features_in_", "feature_names_in_")
 
 
 @dataclass(frozen=True)
@@ -83,21 +85,19 @@ def _changed_settings(estimator: Any) -> Fields:
     return {name: value for name, value in estimator.get_params().items() if value != usual[name]}
 
 
-def _logistic_parts(model: Any) -> Fields:
-    if not hasattr(model, "coef_"):
-        return _changed_settings(model)
-    fitted = {"weights": sparse.csr_array(model.coef_), "intercepts": model.intercept_}
-    return fitted | {"classes": model.classes_}
+def _logistic(kind: type) -> Kind:
+    """Fitted, it is its public attributes."""
 
+    def take_apart(model: Any) -> Fields:
+        fitted = {name: getattr(model, name) for name in _LINEAR_FIT if hasattr(model, name)}
+        return _changed_settings(model) | fitted
 
-def _logistic(
-    weights: Any = None, intercepts: Any = None, classes: Any = None, **settings: Any
-) -> Any:
-    model = LogisticRegression(**settings)
-    if weights is not None:
-        model.coef_, model.intercept_, model.classes_ = weights.toarray(), intercepts, classes
-        model.n_features_in_ = weights.shape[1]
-    return model
+    def build(**parts: Any) -> Any:
+        model = kind(**{name: part for name, part in parts.items() if name not in _LINEAR_FIT})
+        vars(model).update({name: parts[name] for name in _LINEAR_FIT if name in parts})
+        return model
+
+    return Kind(kind, take_apart, build)
 
 
 def _matrix(values: Any, columns: Any, starts: Any, shape: tuple[int, int]) -> Any:
@@ -134,7 +134,7 @@ KINDS: dict[str, Kind] = {
             *(HistGradientBoostingClassifier, HistGradientBoostingRegressor),
         )
     },
-    "LogisticRegression": Kind(LogisticRegression, _logistic_parts, _logistic),
+    **{kind.__name__: _logistic(kind) for kind in (LogisticRegression, UsedColumnsLogistic)},
     "Space": Kind(
         Space,
         lambda space: {"rows": space.rows, "metric": METRICS[space.metric]},

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
 from unswayed.arrays import Array
@@ -129,12 +130,8 @@ class _Writer:
 
 
 def _loses_its_fit(estimator: Any) -> bool:
-    """Whether only its settings would be stored, or its columns' names would not be."""
-    if isinstance(estimator, StableEstimator):
-        return False
-    return type(estimator).__name__ != "LogisticRegression" or hasattr(
-        estimator, "feature_names_in_"
-    )
+    """Whether only its settings would be stored."""
+    return not isinstance(estimator, StableEstimator | LogisticRegression)
 
 
 def _restored(value: Any, objects: list[Any], arrays: list[Array]) -> Any:

@@ -5,11 +5,12 @@ from typing import Any
 
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.neighbors import NearestCentroid
 
 from unswayed.errors import InputError
 from unswayed.learners.kernel_ridge import KernelRidgeClassifier
+from unswayed.learners.logistic import UsedColumnsLogistic
 from unswayed.learners.tabular.learner import TableLearner
 from unswayed.stable.cascade import CascadeClassifier
 from unswayed.stable.defaults import Order, default_partitions, with_default_method
@@ -26,7 +27,7 @@ _LEARNERS: dict[str, tuple[Any, Any]] = {
     "ridge": (RidgeClassifier, Ridge),
     "kernel_ridge": (KernelRidgeClassifier, lambda **options: KernelRidge(kernel="rbf", **options)),
     "centroid": (NearestCentroid, None),
-    "logistic": (lambda alpha=1.0: LogisticRegression(C=1 / alpha, max_iter=1000), None),
+    "logistic": (lambda alpha=1.0: UsedColumnsLogistic(C=1 / alpha, max_iter=1000), None),
     "boosted_trees": (
         # The usual leaves of 20 rows would leave a small partition no split at all.
         partial(HistGradientBoostingClassifier, min_samples_leaf=3),

@@ -127,7 +127,13 @@ class _Certified(StableEstimator):
         if fitting:
             self.columns_, self.takes_images_ = None, isinstance(table, np.ndarray)
             names = getattr(table, "names", None) or ()
-            self.layout_ = Layout(table.shape[1:], names, names)
+            if (
+                getattr(self, "layout_", None) is None
+                or not names
+                or self.layout_.features != names
+            ):
+                declared = self.schema is not None or "decimal" in self.settings_.schema
+                self.layout_: Layout = Layout(table.shape[1:], names, names, decimal_given=declared)
         if self.takes_images_:
             if not fitting and np.ndim(X) == 3 and np.shape(X)[2] <= 4:
                 raise InputError("X looks like one colour image; pass X[None] for a single query.")

@@ -65,7 +65,7 @@ class Views:
         """Learn what the threat allows, and return the training rows as the model takes them."""
         X, made = training.X, {}
         self._check(training)
-        self.under_graph = "scaled" if isinstance(X, Table) else natural_features(X)
+        self.under_graph = "scaled" if natural_features(X) == "table" else natural_features(X)
         if {"scaled", "spectral"} & set(self.names):
             order = np.asarray(training.trusted_rows())
             if isinstance(X, Table):
