@@ -1,10 +1,11 @@
 """The table models' scores. Every sum has one fixed order, however many queries there are."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from unswayed.arrays import Floats, Ints
+from unswayed.arrays import Array, Floats, Ints
 from unswayed.compute import kernel
 from unswayed.features.cells import LOG, ROOT
 
@@ -12,8 +13,20 @@ from unswayed.features.cells import LOG, ROOT
 _CENTRES = 24
 
 
-@kernel
 def add_scores(
+    scores: Floats, cells: Floats, categories: Ints, slot_starts: Ints, *fits: Array
+) -> None:
+    """The arguments from `slot_starts` on are those of `TableScorer`."""
+    sums = np.empty((np.diff(slot_starts).max(), len(scores)))
+    distances = np.empty((_CENTRES, len(scores)), np.float32)
+    # With None here, the loops for a single query are not compiled until there is one.
+    flat = distances.reshape(-1) if len(scores) == 1 else None
+    arguments: tuple[Any, ...] = (*fits, sums, distances, flat)
+    _add_scores(scores, cells, categories, slot_starts, *arguments)
+
+
+@kernel
+def _add_scores(
     scores: Floats,
     cells: Floats,
     categories: Ints,
@@ -27,23 +40,24 @@ def add_scores(
     centre_numbers: Floats,
     centre_categories: Ints,
     weights: Floats,
+    sums: Floats,
+    distances: Floats,
+    flat: Floats | None,
 ) -> None:
-    """The arguments from `slot_starts` on are those of `TableScorer`."""
     n_queries, width = len(scores), len(categories)
     numbers, asked = (
         np.empty((width, n_queries), np.float32),
         np.empty((width, n_queries), np.int32),
     )
-    strides, most_slots = np.empty(width, np.float32), (slot_starts[1:] - slot_starts[:-1]).max()
-    distances = np.empty((_CENTRES, n_queries), np.float32)
-    flat = distances.reshape(-1)
-    sums, term = np.empty((most_slots, n_queries)), np.empty(n_queries)
+    strides, term = np.empty(width, np.float32), np.empty(n_queries)
     next_column = next_number = next_centre_number = next_centre_category = next_weight = 0
     for fit in range(len(models)):
         n_numbers, n_categories, n_centres = counts[fit, 0], counts[fit, 1], counts[fit, 2]
         first_slot = slot_starts[models[fit]]
         n_slots = slot_starts[models[fit] + 1] - first_slot
-        sums[:n_slots] = 0
+        for slot in range(n_slots):
+            for query in range(n_queries):
+                sums[slot, query] = 0
         for place in range(n_numbers):
             scale, column, step = scales[next_number], columns[next_column], steps[next_column]
             centre, inverse = standard[next_number, 0], standard[next_number, 1]
@@ -68,7 +82,7 @@ def add_scores(
             own_numbers = centre_numbers[next_centre_number + done :]
             own_categories = centre_categories[next_centre_category + done :]
             sizes = count, n_centres, n_numbers, n_categories
-            if n_queries == 1:
+            if flat is not None:
                 _from_one(flat, numbers, asked, strides, own_numbers, own_categories, sizes)
             else:
                 _from_many(distances, numbers, asked, strides, own_numbers, own_categories, sizes)
