@@ -39,6 +39,7 @@ NEAR = {"method": "neighbors", "n_neighbors": 9}
 #: name: (kind of rows, threat, settings)
 FAMILIES = {
     "classes": ("classes", "add_remove", None),
+    "many classes": ("many classes", "add_remove", None),
     "numbers": ("numbers", "rewrite", None),
     "few numbers": ("few numbers", "add_remove", None),
     "runoff": ("classes", "relabel", partitions("table", spread=2, aggregation="runoff")),
@@ -75,6 +76,10 @@ def rows_for(name, seed=0):
     kind = FAMILIES[name][0]
     if kind in ("grey", "colour"):
         return images(12, seed, (3,) * (kind == "colour"))
+    if kind == "many classes":
+        y = np.arange(30) % 5
+        noise = np.random.default_rng(seed).normal(size=(30, 2)).round(2)
+        return pd.DataFrame(20 + 3 * y[:, None] + noise, columns=["u", "v"]), y
     X, labels, numbers = table(10 if kind == "few numbers" else 60, seed)
     return X, labels if kind == "classes" else numbers
 

@@ -73,6 +73,18 @@ def test_the_model_is_that_of_one_process(client, frame, tmp_path, model, contri
     assert_identical(model, client, frame, tmp_path / "rows", contributor)
 
 
+@pytest.mark.parametrize("gap", [0, np.nan])
+def test_many_classes_get_the_model_of_one_process(client, tmp_path, gap):
+    label = np.arange(300) % 6
+    numbers = np.random.default_rng(0).normal(20 + label[:, None], size=(300, 3))
+    numbers[:, 2] += gap
+    frame = pd.DataFrame(numbers, columns=list("uvw")).assign(label=label, value=0, author=0)
+    frame.to_parquet(tmp_path / "rows.parquet")
+    model = CertifiedClassifier(2)
+    assert_identical(model, client, frame, tmp_path / "rows.parquet")
+    assert ("nearest" in model.describe()) == (gap == 0)
+
+
 @pytest.mark.parametrize("stage", ["by_partition", "fitted"])
 def test_a_worker_is_killed_part_way(client, frame, tmp_path, stage):
     marker = tmp_path / "killed"

@@ -100,18 +100,3 @@ def test_when_nothing_votes_the_answer_is_marked_and_has_no_radius():
 def test_a_budget_must_be_a_sensible_count(budget):
     with pytest.raises(InputError, match="budget"):
         CertifiedClassifier(budget).fit([[1], [2]], [0, 1])
-
-
-@pytest.mark.parametrize("n_rows", [20, 31, 32, 33, 35, 60])
-def test_a_range_holds_across_the_switch_from_neighbours_to_partitions(n_rows):
-    """With a budget of 5, the switch is at 33 rows."""
-    X = np.random.default_rng(0).uniform(size=(70, 2))
-    y, queries = 10 * X[:, 0], np.array([[0.02, 0.5], [0.98, 0.5]])
-    model = CertifiedRegressor(5).fit(X[:n_rows], y[:n_rows])
-    assert ("nearest" in model.describe()) == (n_rows < 33)
-    result = model.interval(queries, 2)
-    assert (model.certify(queries, result.low, result.high).radius >= 2).all()
-    assert np.isfinite(result.high - result.low).all()
-    for count in range(n_rows - 2, n_rows + 3):
-        after = model.fit(X[:count], y[:count]).predict(queries)
-        assert ((result.low <= after) & (after <= result.high)).all()

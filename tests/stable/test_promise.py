@@ -134,7 +134,7 @@ def test_one_change_reaches_only_its_own_partitions(name, threat):
     def votes(frame):
         model = MODELS[name][0](threat).fit(*split(frame))
         if hasattr(model, "model_"):
-            ((inner, asked),) = model.stages(model.read_rows(queries))
+            inner, asked = model.stages(model.read_rows(queries))[0]
             cast = inner.cast(asked)
             names = model.labels_.values if hasattr(model, "classes_") else None
         else:
@@ -178,8 +178,9 @@ def test_a_learner_that_writes_to_the_queries_reaches_no_other():
 def test_a_row_that_changes_a_columns_type_changes_no_other_row(start, odd):
     times = [start + pd.Timedelta(microseconds=437_123_457 * step) for step in range(200)]
     odd = odd if isinstance(odd, str) else start + odd
+    model = CertifiedClassifier(2, settings={"features": "table"})
     before, after = (
-        CertifiedClassifier(2).fit(pd.DataFrame({"t": cells}), np.arange(len(cells)) > 99).model_
+        model.fit(pd.DataFrame({"t": cells}), np.arange(len(cells)) > 99).model_
         for cells in (times, [*times, odd])
     )
     assert np.array_equal(before.partitions_, after.partitions_[:-1])

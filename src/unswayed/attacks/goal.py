@@ -1,6 +1,6 @@
 """What an attack on one prediction is trying to do, and how its progress is measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from unswayed.arrays import Array, Bools, Ints, Rows
 from unswayed.attacks.moves import Dataset, Move
+from unswayed.stable.switch import Switch
 from unswayed.tables.targets import match_labels, read_values, tidy_key
 
 
@@ -24,10 +25,20 @@ class Victim:
     def refit(self, moves: list[Move]) -> Any:
         return clone(self.model).fit(*self.data.after(moves))
 
-    def stage(self, model: Any, place: int, X: Rows) -> tuple[Any, Rows]:
-        """One of a model's partitions or neighbours, and X as it sees it."""
-        stage, seen = model.stages(model.read_rows(X))[place]
-        return stage, seen
+    def stage(self, place: int) -> tuple[Any, Rows]:
+        """One of the model's partitions or neighbours, and the query as it sees it."""
+        return self._stages(self.model)[place]
+
+    def partitions_after(self, moves: list[Move], place: int) -> tuple[Any, Rows]:
+        """The same after a refit. So many moves could throw a switch, which is left out."""
+        model = clone(self.model)
+        if isinstance(getattr(self.model, "model_", None), Switch):
+            model.set_params(settings=replace(self.model.settings_, features="table"))
+            place = 0
+        return self._stages(model.fit(*self.data.after(moves)))[place]
+
+    def _stages(self, model: Any) -> list[tuple[Any, Rows]]:
+        return list(model.stages(model.read_rows(self.query)))
 
 
 @dataclass

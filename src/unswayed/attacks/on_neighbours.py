@@ -11,7 +11,7 @@ from unswayed.bounds.neighbours import window_costs
 
 def neighbour_plans(goal: Goal, place: int, limit: int) -> Iterator[list[Move]]:
     victim = goal.victim
-    stage, seen = victim.stage(victim.model, place, victim.query)
+    stage, seen = victim.stage(place)
     rows, distances, targets = stage.nearest(seen)
     sides, threat = goal.sides(stage, targets), stage.threat_
     if stage.radius is not None:

@@ -25,15 +25,13 @@ _MOST_CANDIDATE_CELLS = 5 * 10**7
 def partition_plans(goal: Goal, place: int, limit: int) -> Iterator[list[Move]]:
     """Lists of moves, best first within each. Later lists may spend several moves on one bucket."""
     victim = goal.victim
-    stage, seen = victim.stage(victim.model, place, victim.query)
+    stage, seen = victim.stage(place)
     before = goal.sides(stage, stage.cast(seen)[0])
     feeds = stage.ensemble_.models_of(np.arange(stage.ensemble_.n_models))
     tried: list[tuple[Trial, Ints]] = []
     for trial in filter(None, _trials(goal, place, stage)):
         try:
-            after, seen = victim.stage(
-                victim.refit([m for ms in trial.values() for m in ms]), place, victim.query
-            )
+            after, seen = victim.partitions_after([m for ms in trial.values() for m in ms], place)
             gains = before - goal.sides(after, after.cast(seen)[0])
         except ValueError:  # Emptying every partition at once leaves nothing to fit.
             gains = before

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import sparse
 
-from unswayed.arrays import Floats, Ints, Matrix
+from unswayed.arrays import Bools, Floats, Ints, Matrix
 from unswayed.compute import kernel
 from unswayed.features.cells import CellFeatures, category_tokens
 from unswayed.tables.hashing import salt_each
@@ -15,6 +15,7 @@ _HASHED_COLUMNS = 2**18
 _LEAST_WORDS_IN_PROSE = 3
 #: At 1, another category would be as far away, by Manhattan distance, as a sevenfold number.
 _TEXT_AMONG_LOGS = 0.25
+_FAR_BELOW = 16
 
 
 def numbers_of(table: Table) -> Floats:
@@ -73,3 +74,18 @@ def signed_logs(numbers: Floats) -> Floats:
                 math.log1p(abs(numbers[row, column])), numbers[row, column]
             )
     return logs
+
+
+@kernel
+def in_one_unit(numbers: Floats) -> Bools:
+    """Which rows are all numbers of like size, zeros apart: few are far below the largest."""
+    alike = np.empty(len(numbers), np.bool_)
+    for row in range(len(numbers)):
+        largest, complete, nonzero, small = 0.0, True, 0, 0
+        for number in numbers[row]:
+            largest, complete = max(largest, abs(number)), complete and math.isfinite(number)
+        for number in numbers[row]:
+            nonzero += number != 0
+            small += 0 < abs(number) < largest / _FAR_BELOW
+        alike[row] = complete and 4 * small < max(nonzero, 1)
+    return alike

@@ -39,7 +39,7 @@ from unswayed.stable.neighbours import NeighborsClassifier, NeighborsRegressor
 from unswayed.stable.partition_classifier import PartitionClassifier
 from unswayed.stable.partition_regressor import PartitionRegressor
 from unswayed.stable.settings import Settings, Stage
-from unswayed.stable.switch import RowCountSwitch
+from unswayed.stable.switch import ManyClassSwitch, RowCountSwitch
 from unswayed.stable.views import Views
 from unswayed.tables.choices import Cap
 from unswayed.tables.schema import Schema
@@ -123,7 +123,8 @@ KINDS: dict[str, Kind] = {
         kind.__name__: _by_attributes(kind)
         for kind in (
             *(CertifiedClassifier, PartitionClassifier, NeighborsClassifier, CascadeClassifier),
-            *(CertifiedRegressor, PartitionRegressor, NeighborsRegressor, RowCountSwitch),
+            *(CertifiedRegressor, PartitionRegressor, NeighborsRegressor),
+            *(ManyClassSwitch, RowCountSwitch),
             *(GeneralVoters, TableLearner, Views, ScaledCells, SpectralEmbedding),
         )
     },

@@ -18,7 +18,7 @@ from unswayed.stable.neighbours import NeighborsClassifier, NeighborsRegressor
 from unswayed.stable.partition_classifier import PartitionClassifier
 from unswayed.stable.partition_regressor import PartitionRegressor
 from unswayed.stable.settings import Settings, Stage
-from unswayed.stable.switch import RowCountSwitch
+from unswayed.stable.switch import ManyClassSwitch, RowCountSwitch
 from unswayed.stable.views import Views
 
 # Each learner's (classifier, regressor).
@@ -44,6 +44,7 @@ def build(settings: Settings, order: Order, n_jobs: int | None) -> tuple[Any, Vi
     """The model, and the views of the rows that its stages take."""
     if len(settings.stages) > 1 and not order.classes:
         raise InputError("a cascade is for classify.")
+    switches = not settings.stages and order.features == "table"
     settings = with_default_method(settings, order)
     stages = settings.stages
     models = [_model(stage, order, n_jobs) for stage in stages]
@@ -56,8 +57,9 @@ def build(settings: Settings, order: Order, n_jobs: int | None) -> tuple[Any, Vi
         models[0].set_params(trigger=settings.trigger)
     if len(stages) == 1:
         return models[0], views
-    if not order.classes:
-        return RowCountSwitch(models, stages[0].threshold or 0, 2 * (order.budget or 0)), views
+    if switches:
+        switch, reach = (ManyClassSwitch, 6) if order.classes else (RowCountSwitch, 2)
+        return switch(models, stages[0].threshold or 0, reach * (order.budget or 0)), views
     return CascadeClassifier(models, [stage.threshold or 0 for stage in stages[:-1]]), views
 
 

@@ -23,7 +23,7 @@ from unswayed.stable.classifier import StableClassifier
 from unswayed.stable.defaults import MAX_BUDGET, Order
 from unswayed.stable.regressor import StableRegressor
 from unswayed.stable.settings import Settings
-from unswayed.stable.switch import RowCountSwitch
+from unswayed.stable.switch import Switch
 from unswayed.stable.training import RemoteTable, Training
 from unswayed.stable.views import Views, natural_features, read_raw
 from unswayed.tables.choices import Cap
@@ -89,7 +89,7 @@ class _Certified(StableEstimator):
     def _fits_remotely(self, training: Training) -> bool:
         model, views = self._plan(training)
         stages = [(model, views.names[0])]
-        if isinstance(model, RowCountSwitch):
+        if isinstance(model, Switch):
             stages = [
                 (model.models[place], views.names[place]) for place in model.choose(training)[0]
             ]
@@ -116,6 +116,7 @@ class _Certified(StableEstimator):
             budget,
             threat,
             natural_features(X),
+            X.shape[1],
             len(X) if threat.trusts_features else None,
         )
         return build(self.settings_, order, self.n_jobs)

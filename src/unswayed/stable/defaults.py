@@ -10,6 +10,10 @@ from unswayed.threats import Threat
 MAX_BUDGET = 40_000
 KERNEL_LEARNER = {"learner": "kernel_ridge", "alpha": 0.03, "gamma": 0.4, "max_rows": 4_096}
 _MOST_COORDINATES = 20
+#: Each query is measured against every row, which past this many in a class is too slow.
+_MOST_NEIGHBOURS_IN_A_CLASS = 20_000
+#: Only Euclidean distance is a matrix product. Manhattan distance is a little more robust.
+_MOST_MANHATTAN_COLUMNS = 32
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Order:
     budget: int | None
     threat: Threat
     features: str
+    n_columns: int = 0
     n_rows: int | None = None
 
 
@@ -45,13 +50,12 @@ def with_default_method(settings: Settings, order: Order) -> Settings:
     if settings.stages:
         return settings
     features, count = settings.features or order.features, default_partitions(order)
-    if (
-        features == "table"
-        and not order.classes
-        and order.budget
-        and not order.threat.by_contributor
-    ):
-        return replace(settings, stages=_for_numbers(order.budget, count))
+    budget, left_open = order.budget, order.features == "table" and not settings.features
+    if left_open and budget and not order.threat.by_contributor:
+        near = _near_classes(order, budget) if order.classes else _near_numbers(budget, count)
+        return replace(
+            settings, stages=(near, Stage("partitions", {"n_partitions": count}, features))
+        )
     if features in ("table", "encoder"):
         return replace(settings, stages=(Stage("partitions", {"n_partitions": count}, features),))
     if features in ("cells", "logs", "scaled", "spectral"):
@@ -63,11 +67,17 @@ def with_default_method(settings: Settings, order: Order) -> Settings:
     )
 
 
-def _for_numbers(budget: int, n_partitions: int) -> tuple[Stage, ...]:
+def _near_numbers(budget: int, n_partitions: int) -> Stage:
     """Neighbours where a partition would have a row or two; the threshold is a number of rows."""
     near = {"n_neighbors": 12 * budget + 1, "metric": "manhattan"}
-    few = Stage("neighbors", near, "logs", min(40 * budget, 3 * n_partitions))
-    return few, Stage("partitions", {"n_partitions": n_partitions}, "table")
+    return Stage("neighbors", near, "logs", min(40 * budget, 3 * n_partitions))
+
+
+def _near_classes(order: Order, budget: int) -> Stage:
+    """Neighbours where a partition would have few of each class; the threshold is a class's size."""
+    metric = "manhattan" if order.n_columns <= _MOST_MANHATTAN_COLUMNS else "euclidean"
+    near = {"n_neighbors": 5 * budget + 1, "metric": metric}
+    return Stage("neighbors", near, "numbers", min(200 * budget, _MOST_NEIGHBOURS_IN_A_CLASS))
 
 
 def _for_shapes(settings: Settings, order: Order) -> Settings:

@@ -100,7 +100,8 @@ class Views:
                 raise InputError(
                     f"{name!r} features are not for {'tables' if is_table else 'images'}."
                 )
-        if is_table and "numbers" in self.names and (wordy := training.X.columns_of_text()):
+        only_numbers = is_table and "numbers" in self.names and "table" not in self.names
+        if only_numbers and (wordy := training.X.columns_of_text()):
             warnings.warn(
                 f"This method reads only numbers, and ignores the text in {wordy}.", Note, 2
             )
