@@ -64,14 +64,17 @@ def test_memory_does_not_grow_with_the_queries(run, frame, monkeypatch, command)
     monkeypatch.setattr(predict, "QUERIES_IN_A_BLOCK", 2_000)
     monkeypatch.setattr(tally, "MOST_FOR_MEDIANS", 2_000)
     run(command.format("new.csv --save m"))
-    peaks = []
-    for copies in (20, 80, 320):
+
+    def peak(copies):
         pd.concat([frame] * copies).to_csv("q.csv", index=False)
         tracemalloc.start()
         assert run("predict m q.csv --out o.csv --json").json["queries"] == 100 * copies
-        peaks.append(tracemalloc.get_traced_memory()[1])
+        most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    assert peaks[2] < 1.3 * peaks[1]
+        return most
+
+    # Peaks vary by 3 MB from run to run. Holding 56,000 more queries would take over 20 MB.
+    assert peak(80) + 5e6 > peak(640)
 
 
 @pytest.mark.parametrize(
