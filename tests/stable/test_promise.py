@@ -160,6 +160,12 @@ def test_a_label_cannot_be_respelt_within_its_radius():
         assert (spelling in model.classes_) == holds
 
 
+def test_a_label_comes_back_with_the_spaces_that_it_was_given():
+    X, y = split(make_table(3))
+    plain, padded = (CertifiedClassifier(2).fit(X, labels).predict(X) for labels in (y, " " + y))
+    assert padded.tolist() == [" " + label for label in plain]
+
+
 def test_a_learner_that_writes_to_the_queries_reaches_no_other():
     X = np.random.default_rng(0).normal(5, 1, size=(300, 2))
     queries, y = X[:20].copy(), X[:, 0] > 5

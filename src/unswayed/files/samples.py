@@ -10,11 +10,11 @@ import pandas as pd
 
 from unswayed.arrays import Array, Floats, Ints, Rows
 from unswayed.files.sheet import Dialect, Layout, Sheet
-from unswayed.tables.cells import as_objects, read_cells
+from unswayed.tables.cells import as_column, as_objects, read_cells
 from unswayed.tables.choices import Cap
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import find_columns
-from unswayed.tables.targets import read_labels, tidy_key
+from unswayed.tables.targets import read_labels, tidy_key, without_padding
 from unswayed.threats import Threat
 
 
@@ -47,6 +47,11 @@ class Sample:
     caps: list[Cap] = field(default_factory=list)
     #: For a folder, the name of each file in it, readable or not.
     files: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        # In a file, stray spaces are no part of a label's spelling.
+        if self.y is not None:
+            self.y = without_padding(as_column(self.y))
 
     @property
     def cap(self) -> int:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from sklearn.exceptions import DataConversionWarning
 
 from unswayed.arrays import Array, Bools, Floats, Hashes, Ints
@@ -78,6 +79,19 @@ def one_column(values: Any, name: str) -> Any:
         warning = f"A column-vector {name} was passed when a 1d array was expected."
         warnings.warn(warning, DataConversionWarning, stacklevel=4)
     return as_column(columns[0])
+
+
+def without_padding(column: pa.Array | Array) -> pa.Array | Array:
+    """A column without the spaces around its text."""
+    if isinstance(column, np.ndarray):
+        if column.ndim > 1 or column.dtype.kind not in "OU":
+            return column
+        return as_column(cell.strip() if isinstance(cell, str) else cell for cell in column)
+    plain = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+    if plain.type not in (pa.string(), pa.large_string()):
+        return column
+    # Arrow's own trimming raises on a cell that is not UTF-8.
+    return pc.replace_substring_regex(plain, r"^[\s\pZ]+|[\s\pZ]+$", "")
 
 
 def exact_key(label: object) -> LabelKey:
@@ -202,7 +216,7 @@ def _distinct(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
     for value in python_values(column):
         label = value.item() if isinstance(value, np.generic) else value
         if tidy and isinstance(label, str):
-            label = label.strip()[:MAX_CELL_LENGTH].encode(errors="replace").decode()
+            label = label[:MAX_CELL_LENGTH].encode(errors="replace").decode()
         place = place_of_spelling.setdefault(repr(label), len(spellings))
         if place == len(spellings):
             spellings.append(label)
