@@ -86,6 +86,22 @@ def test_the_switch_takes_just_the_changes_that_are_counted(
         assert (result.radius[changed] < changes).all()
 
 
+@pytest.mark.parametrize(("n_blank", "step"), [(86, 1), (93, -1)])
+def test_too_many_blanked_labels_throw_the_switch(n_blank, step):
+    X, y = bullseye([50] * 6)
+    order, model = (
+        np.random.default_rng(0).permutation(300),
+        CertifiedClassifier(2, threat="relabel"),
+    )
+    result = model.fit(X, np.where(order < n_blank, np.nan, y)).certify(X)
+    assert model.model_.safe_changes_ == 3
+    for changes in range(1, 5):
+        count = n_blank + step * changes
+        changed = model.fit(X, np.where(order < count, np.nan, y)).predict(X) != result.prediction
+        assert ("nearest" in model.describe()) == (count < 90)
+        assert (result.radius[changed] < changes).all()
+
+
 def test_a_radius_stops_at_the_switch_only_where_the_models_differ():
     X, y = bullseye([61, 48, 48, 48])
     model = CertifiedClassifier(2).fit(X, y)

@@ -19,6 +19,8 @@ from unswayed.tables.table import Table
 
 #: Many classes: none has this many tenths of the rows. Three or four equal ones are well clear of it.
 _TENTHS = 3
+#: Under `relabel`, a row with no label keeps its place among the nearest and casts no vote.
+_TENTHS_LABELLED = 7
 
 
 class Switch(StableEstimator):
@@ -102,6 +104,8 @@ class ManyClassSwitch(Switch, StableClassifier):
         count, largest = int(labelled.sum()), int(np.bincount(training.targets[labelled]).max())
         yield Condition(_TENTHS * count - 10 * largest, 10 if replaces else 10 - _TENTHS)
         yield Condition(self.row_limit - largest)
+        if training.threat.trusts_features:
+            yield Condition(10 * count - _TENTHS_LABELLED * len(labelled), 10)
         if isinstance(training.source, Table):
             alike = int(in_one_unit(training.source.numbers)[labelled].sum())
             yield Condition(2 * alike - count, 1 + replaces)
