@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from families import table
 
+from unswayed import compute
 from unswayed.cli import predict
 from unswayed.files import access, parquet
 from unswayed.report import tally
@@ -63,18 +64,17 @@ def test_the_size_of_a_block_changes_nothing(run, frame, monkeypatch, command, s
 def test_memory_does_not_grow_with_the_queries(run, frame, monkeypatch, command):
     monkeypatch.setattr(predict, "QUERIES_IN_A_BLOCK", 2_000)
     monkeypatch.setattr(tally, "MOST_FOR_MEDIANS", 2_000)
+    # With threads, the peak depends on how their work happens to overlap.
+    monkeypatch.setattr(compute, "_cores", lambda: 1)
     run(command.format("new.csv --save m"))
-
-    def peak(copies):
+    peaks = []
+    for copies in (20, 80, 320):
         pd.concat([frame] * copies).to_csv("q.csv", index=False)
         tracemalloc.start()
         assert run("predict m q.csv --out o.csv --json").json["queries"] == 100 * copies
-        most = tracemalloc.get_traced_memory()[1]
+        peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-        return most
-
-    # Peaks vary by 3 MB from run to run. Holding 56,000 more queries would take over 20 MB.
-    assert peak(80) + 5e6 > peak(640)
+    assert peaks[2] < 1.3 * peaks[1]
 
 
 @pytest.mark.parametrize(
