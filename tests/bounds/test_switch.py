@@ -2,9 +2,10 @@
 
 from itertools import product
 
+import numpy as np
 import pytest
 
-from unswayed.bounds.switch import Condition, all_hold
+from unswayed.bounds.switch import Condition, all_hold, switched_radii
 
 
 @pytest.mark.parametrize("rates", [(1,), (7,), (1, 2), (3, 1, 2)])
@@ -22,3 +23,11 @@ def test_the_safe_changes_are_exact(rates):
         assert all_hold(conditions, 2) in [
             (holds, count) for count in range(min(safe, 2), safe + 1)
         ]
+
+
+def test_a_radius_ends_where_a_model_that_could_be_in_use_gives_way():
+    for own, other, safe in product(range(5), repeat=3):
+        fewest = next(
+            changes for changes in range(9) if changes > own or (changes > safe and changes > other)
+        )
+        assert switched_radii(np.array([own]), np.array([other]), safe) == [fewest - 1]
