@@ -36,6 +36,8 @@ from unswayed.threats import Threat
 
 NO_LABEL = -1
 _NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
+#: What `str.strip` removes, for Arrow's regular expressions.
+_SPACE = r"[\t-\r\x1c-\x1f\x85\pZ]"
 
 #: Sorts numbers by value, then text by its bytes. None stands for a missing label.
 LabelKey = tuple[int, Any] | None
@@ -84,14 +86,13 @@ def one_column(values: Any, name: str) -> Any:
 def without_padding(column: pa.Array | Array) -> pa.Array | Array:
     """A column without the spaces around its text."""
     if isinstance(column, np.ndarray):
-        if column.ndim > 1 or column.dtype.kind not in "OU":
-            return column
-        return as_column(cell.strip() if isinstance(cell, str) else cell for cell in column)
+        trim = np.frompyfunc(lambda cell: cell.strip() if isinstance(cell, str) else cell, 1, 1)
+        return trim(column) if column.dtype == object else column
     plain = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
     if plain.type not in (pa.string(), pa.large_string()):
         return column
     # Arrow's own trimming raises on a cell that is not UTF-8.
-    return pc.replace_substring_regex(plain, r"^[\s\pZ]+|[\s\pZ]+$", "")
+    return pc.replace_substring_regex(plain, f"^{_SPACE}+|{_SPACE}+$", "")
 
 
 def exact_key(label: object) -> LabelKey:
