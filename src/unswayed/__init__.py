@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from unswayed.stable.outside import Partitioning as Partitioning
     from unswayed.stable.partition_classifier import PartitionClassifier as PartitionClassifier
     from unswayed.stable.partition_regressor import PartitionRegressor as PartitionRegressor
+    from unswayed.stable.pipelines import certify as certify
     from unswayed.stable.tuning import Tuning as Tuning
     from unswayed.stable.tuning import tune as tune
     from unswayed.tables.schema import Schema as Schema
@@ -109,6 +110,7 @@ _HOMES = {
     "Tuning": "stable.tuning",
     "attack": "attacks.targeted",
     "audit": "exposure.auditing",
+    "certify": "stable.pipelines",
     "diagnose": "limits.diagnosis",
     "find_confusion": "limits.confusion",
     "fit_on_cluster": "cluster.table",

@@ -1,17 +1,22 @@
 """Compiled kernels, threads and progress, set up so that none of them can change a result."""
 
+import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar
 from functools import cache
-from threading import Lock
+from itertools import repeat
+from threading import Lock, Thread
 from typing import Any, TypeVar, cast
 
 import joblib
 import numba
 import scipy.linalg  # noqa: F401  (SciPy's own BLAS must be loaded before its threads are limited)
 from threadpoolctl import ThreadpoolController
+
+from unswayed.errors import interrupted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -28,17 +33,26 @@ progress_display: ContextVar[Callable[[Iterable[Any], int, str], Iterable[Any]] 
 
 def kernel(function: Function) -> Function:
     """Compile with strict IEEE arithmetic, so that vector width and batch size change no bit."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function, error_model="numpy")
 
 
 def loose_kernel(function: Function) -> Function:
     """Compile with freedom to reorder sums, for estimates whose error is bounded in any order."""
-    freedoms = {"reassoc", "contract"}
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=freedoms)(function))
+    return _compiled(function, fastmath={"reassoc", "contract"})
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(nogil=True, **options)(function)
+    # With nowhere to keep a cache, as in a read-only container, each run compiles for itself.
+    with suppress(RuntimeError, AttributeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def tracked(steps: Iterable[Item], total: int, task: str) -> Iterable[Item]:
     """The steps, shown as progress if a display is set."""
+    if interrupted.is_set():
+        raise KeyboardInterrupt
     display = progress_display.get()
     return steps if display is None else display(steps, total, task)
 
@@ -69,14 +83,25 @@ class _OneThread:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit = _blas().limit(limits=1)
+                self._before = [library.num_threads for library in _blas().lib_controllers]
             self._users += 1
+            _set_blas_threads(repeat(1))  # Every time: some libraries keep a limit for each thread.
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._limit.restore_original_limits()
+                _set_blas_threads(self._before)
+
+
+def _set_blas_threads(counts: Iterable[int]) -> None:
+    for library, count in zip(_blas().lib_controllers, counts, strict=False):
+        if library.num_threads != count:
+            # From 3.8, threadpoolctl obeys only the thread that set a limit first, until released.
+            release = getattr(library, "clear_controlling_thread", lambda force: None)
+            release(force=True)
+            library.set_num_threads(count)
+            release(force=True)
 
 
 _ONE_THREAD = _OneThread()
@@ -106,8 +131,26 @@ def in_threads(
         if threads <= 1:
             yield from tracked(map(work, items), len(items), task)
             return
-        pool = ThreadPoolExecutor(threads)
+        pool = ThreadPoolExecutor(threads, initializer=_set_blas_threads, initargs=(repeat(1),))
         try:
             yield from tracked(pool.map(work, items), len(items), task)
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def ending_with_this_process() -> dict[str, Any]:
+    """Options for `joblib.Parallel`, whose workers would otherwise outlive a parent that is killed."""
+    return {"initializer": _follow, "initargs": (os.getpid(),)} if os.name == "posix" else {}
+
+
+def _follow(owner: int) -> None:
+    parent = os.getppid()
+
+    def watch() -> None:
+        with suppress(ProcessLookupError):
+            while os.getppid() == parent:
+                os.kill(owner, 0)
+                time.sleep(0.5)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()

@@ -1,7 +1,11 @@
-"""The error for input that the user can put right."""
+"""What can stop a run: input that the user can put right, or the user."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from threading import Event
+
+#: Set once the command is told to stop. Compiled code can turn Ctrl-C into another error, or lose it.
+interrupted = Event()
 
 
 class InputError(ValueError):

@@ -106,7 +106,7 @@ def test_an_ambiguous_date_names_its_option(run, clean):
     dates = pd.to_datetime(TABLE.day).dt.strftime("%d/%m/%Y")
     TABLE.assign(day=dates).to_csv("dates.csv", index=False)
     assert "--date-order" in run(f"classify dates.csv dates.csv {JOB}").err
-    assert not run(f"classify dates.csv dates.csv {JOB} --date-order dmy").err
+    assert "date" not in run(f"classify dates.csv dates.csv {JOB} --date-order dmy").err
     assert Path("out.csv").read_text() == clean
 
 

@@ -11,7 +11,7 @@ import pytest
 from poison import make_table, split
 
 from unswayed import CertifiedClassifier, InputError
-from unswayed.files.writing import replacing
+from unswayed.files.destinations import replacing
 
 CLASSIFY = "classify labels.csv labels.csv --target target"
 REGRESS = "regress prices.csv prices.csv --target target"

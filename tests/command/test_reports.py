@@ -120,3 +120,10 @@ def test_chromium_shows_every_chart_and_runs_nothing(run, frames, command, tmp_p
     )
     title = "Poisoning audit" if command == "audit" else "Certified predictions"
     assert re.search("<title>(.*)</title>", shown.stdout)[1] == f"{title},true,true,0"
+
+
+def test_the_audit_page_names_the_threat_of_its_certificates(run, frames):
+    run(f"{COMMANDS['audit']} --report r.html")
+    text = Parsed(Path("r.html").read_text(encoding="utf-8")).text
+    assert "any R rows added or removed" in text
+    assert "changed rows" not in text

@@ -2,12 +2,14 @@
 
 import os
 import signal
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, LocalCluster, Security, WorkerPlugin
 from families import answers, table
 from sklearn.base import clone
 
@@ -115,3 +117,15 @@ def test_the_command(client, frame, run):
     assert run(f"classify new.csv new.csv {on_cluster}").refused("Parquet")
     frame.iloc[:, ::-1].to_parquet("rows/other.parquet")
     assert run(f"classify rows new.csv {on_cluster}").refused("other columns")
+
+
+def test_the_local_cluster_takes_nothing_from_a_stranger():
+    with cluster_table.connect("local") as own:
+        address, port = own.scheduler.address, own.cluster.scheduler.http_server.port
+        with pytest.raises((OSError, RuntimeError, TypeError)):
+            Client(address.replace("tls", "tcp"), timeout=1, set_as_default=False)
+        with pytest.raises(OSError, match="certificate"):
+            Client(address, timeout=1, security=Security.temporary(), set_as_default=False)
+        with closing(HTTPConnection("127.0.0.1", port, timeout=10)) as web:
+            web.request("GET", "/health")
+            assert (web.getresponse().status, port != 8787) == (404, True)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from unswayed import Schema
-from unswayed.tables.cells import MAX_CELL_LENGTH, read_cells
+from unswayed.tables.cells import MAX_CELL_LENGTH, as_column, read_cells
 from unswayed.tables.table import read_table
 
 SECOND_OF_MARCH_2020 = 18323.0
@@ -98,3 +98,11 @@ def test_a_declared_category_turns_numbers_into_names():
 )
 def test_a_number_with_two_readings_is_doubted_unless_its_column_agrees(cells, decimal, doubted):
     assert bool(read_cells(cells, Schema(decimal)).doubts) == doubted
+
+
+def test_text_in_arrow_is_large_valid_and_plain():
+    broken = pa.array([b"a\xff", None]).view(pa.string())
+    column = as_column(
+        pa.chunked_array([broken.dictionary_encode(), pa.array(["b"]).dictionary_encode()])
+    )
+    assert (column.type, column.to_pylist()) == (pa.large_string(), ["a\ufffd", None, "b"])

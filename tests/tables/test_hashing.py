@@ -5,8 +5,10 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
+from unswayed import Schema
 from unswayed.stable.training import Training
 from unswayed.tables import hashing
+from unswayed.tables.cells import read_cells
 from unswayed.tables.hashing import hash_rows
 from unswayed.threats import Threat
 
@@ -62,3 +64,9 @@ def test_even_a_hash_collision_touches_one_bucket(container, monkeypatch):
     before, after = contents(honest), contents([[2.0, 9.0], *honest[::-1]])
     assert sum(one != other for one, other in zip(before, after, strict=True)) == 1
     assert sum(map(bool, before)) > 5
+
+
+def test_accents_hash_alike_in_every_release_of_every_library():
+    spellings = ["caf\u00e9", "cafe\u0301", "CAF\u00c9"]
+    assert hash_rows([[one] for one in spellings]).tolist() == [2653381972693303187] * 3
+    assert read_cells(spellings, Schema()).texts.to_pylist() == ["caf\u00e9"]

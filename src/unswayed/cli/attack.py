@@ -13,8 +13,9 @@ from unswayed.attacks.result import Attack
 from unswayed.attacks.targeted import attack_victim
 from unswayed.cli.job import Job
 from unswayed.errors import InputError
+from unswayed.files.destinations import EXACT_FORMATS, check_outputs
 from unswayed.files.samples import Sample
-from unswayed.files.writing import EXACT_FORMATS, check_output, to_json, write_arrays, write_table
+from unswayed.files.writing import to_json, write_arrays, write_table
 from unswayed.report.terminal import say
 from unswayed.scores import Tolerance
 from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
@@ -25,12 +26,8 @@ from unswayed.tables.rows import take_rows
 def run(options: Namespace) -> int:
     job = Job.read(options)
     training, queries = job.training, job.queries
-    if options.out is not None:
-        check_output(
-            options.out,
-            [options.train, options.query],
-            EXACT_FORMATS if training.sheet else [".npz"],
-        )
+    formats = EXACT_FORMATS if training.sheet else [".npz"]
+    check_outputs([options.train, options.query], (options.out, formats))
     if job.settings.trigger is not None:
         raise InputError("attack changes training rows only; remove [trigger] from the settings.")
     if options.row not in queries.record_numbers():
@@ -106,4 +103,6 @@ def _save(found: Attack, path: Path, training: Sample, contributor: str | None) 
         )
         records += [{"_change": "add", "_row": None, **row} for row in rows.to_dict("records")]
     names = dict.fromkeys(name for record in records for name in record)
-    write_table(path, {name: [record.get(name) for record in records] for name in names})
+    write_table(
+        path, {name: [record.get(name) for record in records] for name in names}, private=True
+    )

@@ -12,15 +12,14 @@ from unswayed.errors import InputError
 from unswayed.exposure.auditing import audit
 from unswayed.exposure.results import Audit, Poisoning
 from unswayed.exposure.written import Written
-from unswayed.files.samples import Sample
-from unswayed.files.writing import (
+from unswayed.files.destinations import (
     EXACT_FORMATS,
     PAGE_FORMATS,
+    Failures,
     check_outputs,
-    to_json,
-    write_arrays,
-    write_table,
 )
+from unswayed.files.samples import Sample
+from unswayed.files.writing import to_json, write_arrays, write_table
 from unswayed.report.exposure import show_audit
 from unswayed.report.terminal import noting, say, say_where
 from unswayed.tables.rows import take_rows
@@ -52,10 +51,14 @@ def run(options: Namespace) -> int:
             attacker_knows_test=options.attacker_knows_test,
         )
     notes = job.show_notes()
+    failures = Failures()
     if options.out:
-        _save(result.best, options.out, training)
+        with failures.held_back():
+            _save(result.best, options.out, training)
     if options.report:
-        _report(options.report, result, job, notes)
+        with failures.held_back():
+            _report(options.report, result, job, notes)
+    failures.raise_any()
     if options.json:
         print(to_json(result.to_dict() | {"notes": notes}, indent=2))
         return 0
@@ -88,7 +91,9 @@ def _save(poison: Poisoning, path: Path, training: Sample) -> None:
     if training.sheet is None:
         write_arrays(path, {"x": poison.X, "y": poison.y.tolist()})
     else:
-        write_table(path, poison.X.to_dict("list") | {str(training.target): poison.y.tolist()})
+        write_table(
+            path, poison.X.to_dict("list") | {str(training.target): poison.y.tolist()}, private=True
+        )
 
 
 def _report(path: Path, result: Audit, job: Job, notes: list[str]) -> None:

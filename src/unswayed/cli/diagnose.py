@@ -3,8 +3,9 @@
 from argparse import Namespace
 
 from unswayed.cli.source import source_of
+from unswayed.files.destinations import TABLE_FORMATS, check_outputs
 from unswayed.files.inputs import read_training
-from unswayed.files.writing import check_outputs, to_json, write_table
+from unswayed.files.writing import to_json, write_table
 from unswayed.limits.diagnosis import HARDNESS, diagnose
 from unswayed.report.terminal import amount, noting, percent, say, say_where, show_notes, show_table
 from unswayed.threats import Threat
@@ -13,7 +14,7 @@ _PAIRS_SHOWN, _PAIRS_IN_JSON = 5, 100
 
 
 def run(options: Namespace) -> int:
-    check_outputs([options.train], (options.out, None))
+    check_outputs([options.train], (options.out, TABLE_FORMATS))
     table = read_training(options.train, source_of(options), Threat())
     with noting(table.notes):
         found = diagnose(table.X, table.y, options.radius, options.norm, options.accuracy)

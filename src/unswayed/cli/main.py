@@ -4,51 +4,86 @@ import errno
 import os
 import signal
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import nullcontext
 from importlib import import_module
 
 from unswayed.cli.parser import build_parser
-from unswayed.errors import InputError, Note
+from unswayed.errors import InputError, Note, interrupted
 
-_BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+_BAD_INPUT, _UNFINISHED, _INTERRUPTED, _BROKEN_PIPE = 2, 3, 130, 141
 
 
 def run() -> None:
     """The installed command. Being told to stop is like Ctrl-C, so that no scratch file is left."""
-    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
-        if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(getattr(signal, name), signal.default_int_handler)
-    sys.exit(main())
+    stops = [getattr(signal, name) for name in {"SIGINT", "SIGTERM", "SIGHUP"} & set(dir(signal))]
+    stops = [stop for stop in stops if signal.getsignal(stop) != signal.SIG_IGN]  # As under nohup.
+    for stop in stops:
+        signal.signal(stop, _interrupt)
+    sys.unraisablehook = lambda lost: None if interrupted.is_set() else sys.__unraisablehook__(lost)
+    status = main()
+    for stop in stops:
+        signal.signal(stop, signal.SIG_DFL)
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Exit 1 is left to gates and proofs, so no error may escape."""
     try:
-        options = build_parser().parse_args(argv)
-        # Only now is a command imported, so that --help need not wait for scikit-learn.
-        from unswayed.cli.progress import showing_progress
+        status = _run_command(argv)
+    except (Exception, KeyboardInterrupt) as error:
+        return _explain(KeyboardInterrupt() if interrupted.is_set() else error)
+    return _explain(KeyboardInterrupt()) if interrupted.is_set() else status
 
-        module, function = options.command.split(":")
-        with showing_progress(), warnings.catch_warnings():
-            warnings.showwarning = _show_note
-            status: int = getattr(import_module(f"unswayed.cli.{module}"), function)(options)
-        sys.stdout.flush()
-    except InputError as error:
-        return _fail(str(error), _BAD_INPUT)
-    except MemoryError:
-        return _fail("the input is too large for this machine's memory.", _BAD_INPUT)
-    except KeyboardInterrupt:
-        return _fail("interrupted.", _INTERRUPTED)
-    except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.ENOSPC) and not isinstance(
-            error, BrokenPipeError
-        ):
-            raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return (
-            _fail("the disk is full.", _BAD_INPUT) if error.errno == errno.ENOSPC else _BROKEN_PIPE
-        )
+
+def _run_command(argv: Sequence[str] | None) -> int:
+    options = build_parser().parse_args(argv)
+    # Only now is a command imported, so that --help need not wait for scikit-learn.
+    from unswayed.cli.progress import showing_progress
+    from unswayed.files.destinations import STANDARD_OUTPUT, reserving_standard_output
+
+    module, function = options.command.split(":")
+    piped = getattr(options, "out", None) == STANDARD_OUTPUT
+    with (
+        showing_progress(),
+        warnings.catch_warnings(),
+        reserving_standard_output() if piped else nullcontext(),
+    ):
+        warnings.showwarning = _show_note
+        status: int = getattr(import_module(f"unswayed.cli.{module}"), function)(options)
+    sys.stdout.flush()
     return status
+
+
+def _interrupt(*_: object) -> None:
+    interrupted.set()
+    raise KeyboardInterrupt
+
+
+def _explain(error: BaseException) -> int:
+    match error:
+        case KeyboardInterrupt():
+            return _fail("interrupted.", _INTERRUPTED)
+        case InputError():
+            return _fail(str(error), _BAD_INPUT)
+        case MemoryError():
+            return _fail("the input is too large for this machine's memory.", _BAD_INPUT)
+        case BrokenPipeError() | OSError(errno=errno.ENOSPC):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            piped = isinstance(error, BrokenPipeError)
+            return _BROKEN_PIPE if piped else _fail("the disk is full.", _BAD_INPUT)
+        case BrokenExecutor():
+            return _fail("a worker process was killed, perhaps for lack of memory.", _UNFINISHED)
+    if sys.flags.dev_mode:
+        traceback.print_exception(error)
+    cause = " ".join(str(error).split())[:300]
+    return _fail(
+        f"could not finish ({type(error).__name__}: {cause}). PYTHONDEVMODE=1 shows where.",
+        _UNFINISHED,
+    )
 
 
 def _show_note(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:

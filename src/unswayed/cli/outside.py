@@ -10,8 +10,9 @@ from unswayed.cli.source import source_of
 from unswayed.errors import InputError
 from unswayed.files.access import reading
 from unswayed.files.arrays import read_arrays
+from unswayed.files.destinations import TABLE_FORMATS, check_outputs
 from unswayed.files.inputs import read_training
-from unswayed.files.writing import check_output, to_json, write_table
+from unswayed.files.writing import to_json, write_table
 from unswayed.report.run import show_outside
 from unswayed.report.summary import summarise_outside
 from unswayed.report.terminal import say
@@ -21,7 +22,7 @@ from unswayed.threats import Threat
 
 
 def assign(options: Namespace) -> int:
-    check_output(options.out, [options.train])
+    check_outputs([options.train], (options.out, TABLE_FORMATS))
     by_contributor = options.contributor is not None
     plan = Partitioning(
         options.partitions, options.spread, options.threat, by_contributor, options.seed
@@ -48,8 +49,7 @@ def assign(options: Namespace) -> int:
 
 
 def radii(options: Namespace) -> int:
-    if options.out is not None:
-        check_output(options.out, [options.votes])
+    check_outputs([options.votes], (options.out, TABLE_FORMATS))
     plan = Partitioning(options.partitions, options.spread, options.threat, options.by_contributor)
     votes = _only_array(options.votes)
     result: Certificate | Interval

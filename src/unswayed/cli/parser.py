@@ -46,6 +46,8 @@ _OPTIONS = {
     "--out": _option("write the result: .csv, .tsv, .parquet or .jsonl", "FILE", Path),
     "--json": _flag("print the summary as JSON"),
     "--require": _option("exit 1 if a smaller share is certified at N", "SHARE", values.share),
+    "--require-accuracy": _option("or is right and certified", "SHARE", values.share),
+    "--require-class": _option("or is so in the worst class", "SHARE", values.share),
     "--out:toml": _option("the settings file to write", "FILE.toml", Path),
     "--settings:schema": _option("a settings file whose [schema] to keep", "FILE", Path),
     "--validation": _option("trusted rows to score on, in place of held-out ones", "FILE", Path),
@@ -101,7 +103,7 @@ _OPTIONS = {
     "--regress": _flag("the votes are numbers: take their median"),
 }
 _JOB = "train query --target --threat --contributor --settings --out --json"
-_SERVING = "--report --save --update --scheduler --require"
+_SERVING = "--report --save --update --scheduler --require --require-accuracy --require-class"
 
 
 class _Command(NamedTuple):
@@ -123,7 +125,7 @@ _COMMANDS = {
                         f"{_JOB} --budget! --tolerance {_SERVING}"),
     "predict": _Command("predict:run", "answer queries with a saved model",
                         "model query --target:scored --budget:saved --tolerance --out --report --json "
-                        "--require"),
+                        "--require --require-accuracy --require-class"),
     "tune": _Command("tune:run", "choose a method and its size on held-out rows",
                      "train --target --budget! --out:toml! --tolerance --threat --contributor "
                      "--validation --min-accuracy --settings:schema --json"),

@@ -2,10 +2,11 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,21 +15,30 @@ from unswayed.arrays import Array
 from unswayed.cli.source import source_of
 from unswayed.compute import QUERIES_IN_A_BLOCK
 from unswayed.errors import InputError
+from unswayed.files.access import format_of
+from unswayed.files.destinations import PAGE_FORMATS, TABLE_FORMATS, Failures, check_outputs
 from unswayed.files.inputs import stream_queries
 from unswayed.files.samples import Sample, Source
 from unswayed.files.sheet import Layout
-from unswayed.files.writing import PAGE_FORMATS, check_outputs, table_writer, to_json
+from unswayed.files.writing import Columns, mixed_writer, table_writer, to_json
+from unswayed.report.gates import Gates
 from unswayed.report.run import show_run
 from unswayed.report.summary import Summary, budgets_to_show, summarise_classes, summarise_numbers
 from unswayed.report.tally import ClassTally, NumberTally
-from unswayed.report.terminal import percent, say, say_where, show_notes
+from unswayed.report.terminal import say, say_where, show_notes
 from unswayed.results import Certificate, Interval
 from unswayed.scores import Tolerance
 from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
+from unswayed.stable.training import Training
 from unswayed.tables.cells import as_column
-from unswayed.tables.targets import is_labelled
+from unswayed.tables.targets import is_labelled, match_truth, storage_type
+from unswayed.threats import Threat
 
 Model = CertifiedClassifier | CertifiedRegressor
+SEEN_IN_TRAINING = (
+    "The queries are training rows, so these figures may be higher than on new ones. "
+    "To score the model, hold some rows out."
+)
 
 
 class Queries:
@@ -38,6 +48,7 @@ class Queries:
         self.notes: list[str] = []
         self._rest = stream_queries(options.query, source, layout, QUERIES_IN_A_BLOCK, self.notes)
         self.first = next(self._rest)
+        gates_of(options).check_scored(self.first.y is not None)
 
     def __iter__(self) -> Iterator[Sample]:
         return chain([self.first], self._rest)
@@ -53,6 +64,7 @@ class Answering:
     tolerance: Tolerance | None
     baseline: Callable[[], Model] | None = None
     notes: list[str] = field(default_factory=list)
+    failures: Failures = field(default_factory=Failures)
 
     def __post_init__(self) -> None:
         budget, model = self.options.budget, self.model
@@ -62,7 +74,14 @@ class Answering:
         else:
             budgets = sorted({budget, *budgets_to_show(budget)})
             self.tally = NumberTally(budgets, budget, self.tolerance, model.typical_)
-        self.n_records = 0
+        self.n_records = self._fingerprint = 0
+        self._usual_type = None
+        if (
+            isinstance(model, CertifiedClassifier)
+            and format_of(self.options.out or Path()) == ".parquet"
+        ):
+            self._usual_type = model.labels_.usual_type
+        self._caps = [*model.caps_, *(self._usual_type or ())[1:]]
 
     def run(self) -> Summary:
         """Write the predictions, and return their summary."""
@@ -72,9 +91,7 @@ class Answering:
                 if len(block.X):
                     columns = self._answer(block).columns()
                 if self.options.out:
-                    write = write or stack.enter_context(
-                        table_writer(self.options.out, self._examples())
-                    )
+                    write = write or stack.enter_context(self._writer())
                     write(
                         block.in_place(
                             {name: cells[: len(block.X)] for name, cells in columns.items()}
@@ -92,13 +109,18 @@ class Answering:
             )
             if unseen := self.tally.labels[len(self.tally.training_counts) :].tolist():
                 self.notes.append(f"No training row has the queries' label {unseen[0]!r}.")
-        self.notes += [cap.explain() for cap in self.model.caps_ if cap.radius <= reach]
-        return summary | {
-            "method": self.model.describe(),
-            "training_rows": self.model.n_rows_ - self.model.n_skipped_,
-            "fingerprint": self.model.fingerprint_,
-            "shortfall": None,
-        }
+        self.notes += [cap.explain() for cap in self._caps if cap.radius <= reach]
+        if f"{self._fingerprint % 2**64:016x}" == self.model.fingerprint_:
+            self.notes.append(SEEN_IN_TRAINING)
+        return (
+            {"shortfall": None}
+            | summary
+            | {
+                "method": self.model.describe(),
+                "training_rows": self.model.n_rows_ - self.model.n_skipped_,
+                "fingerprint": self.model.fingerprint_,
+            }
+        )
 
     def finish(self, summary: Summary) -> int:
         """Show the summary, and return the exit status."""
@@ -107,7 +129,8 @@ class Answering:
         if options.report:
             from unswayed.report.run_page import write_run_report
 
-            write_run_report(options.report, summary, self.tally)
+            with self.failures.held_back():
+                write_run_report(options.report, summary, self.tally)
         if options.json:
             print(to_json(summary, indent=2))
         else:
@@ -115,18 +138,18 @@ class Answering:
             say()
             say_where("The predictions", options.out, "--out")
             for what in ("report", "save"):
-                if path := getattr(options, what, None):
+                if (path := getattr(options, what, None)) and not self.failures:
                     say(f"The {'model' if what == 'save' else what} is in {path}.")
-        certified = summary["certified"] * summary["queries"] / self.n_records
-        if options.require is not None and certified < options.require - 1e-12:
-            shortfall = f"{percent(certified)} is certified; {percent(options.require)} is required"
-            say(f"unswayed: {shortfall}.", stderr=True)
-            return 1
-        return 0
+        self.failures.raise_any()
+        if unmet := gates_of(options).unmet(summary, summary["queries"] / self.n_records):
+            say(f"unswayed: {unmet[0]}.", stderr=True)
+        return int(bool(unmet))
 
     @cached_property
     def _unprotected(self) -> Model | None:
-        return self.baseline() if self.baseline else None
+        with suppress(InputError):  # One contributor can spoil it, which must not stop the job.
+            return self.baseline() if self.baseline else None
+        return None
 
     def _answer(self, block: Sample) -> Certificate | Interval:
         numbers = block.record_numbers()
@@ -134,8 +157,9 @@ class Answering:
         truth, plain = block.y, None
         if truth is not None and isinstance(self.tally, NumberTally):
             truth = block.target_values()
-        if truth is not None and is_labelled(as_column(truth)).any() and self._unprotected:
-            plain = self._unprotected.predict(block.X)
+        if truth is not None and is_labelled(as_column(truth)).any():
+            plain = self._unprotected.predict(block.X) if self._unprotected else None
+            self._add_to_fingerprint(block, truth)
         result: Certificate | Interval
         if isinstance(self.tally, NumberTally):
             results = self.model.intervals(block.X, list(self.tally.budgets))
@@ -143,22 +167,39 @@ class Answering:
             result = results[self.tally.budgets.index(self.options.budget)]
         else:
             result = self.model.certify(block.X)
+            result = result.capped(self._usual_type[1].radius) if self._usual_type else result
             self.tally.add(result, truth, plain, names)
         if not self.n_records:
             self.first_result = result
         return result
 
-    def _examples(self) -> dict[str, list[Any]]:
+    def _add_to_fingerprint(self, block: Sample, truth: Any) -> None:
+        labels = None
+        if isinstance(self.model, CertifiedClassifier):
+            truth, labels = match_truth(truth, self.model.labels_.values)
+        if Training.usable(truth).any():
+            rows = Training(self.model.read_rows(block.X), truth, None, None, Threat())
+            self._fingerprint += rows.fingerprint(labels)
+
+    def _writer(self) -> AbstractContextManager[Callable[[Columns], None]]:
         columns: dict[str, Array] = self.first_result.columns()
         examples = {name: cells[:1].tolist() for name, cells in columns.items()}
+        examples |= {"file": [""]} if self.queries.first.files else {}
         if isinstance(self.model, CertifiedClassifier):
-            examples["prediction"] = self.model.classes_.tolist()
-        return examples | ({"file": [""]} if self.queries.first.files else {})
+            examples["prediction"] = labels = self.model.classes_.tolist()
+            if self._usual_type:
+                usual = [label for label in labels if storage_type(label) == self._usual_type[0]]
+                examples["prediction"] = usual or [""]
+                return mixed_writer(self.options.out, examples, "prediction")
+        return table_writer(self.options.out, examples)
 
 
-def tolerance_of(options: Namespace) -> Tolerance | None:
-    if options.require is not None and options.budget is None:
-        raise InputError("--require needs --budget.")
+def gates_of(options: Namespace) -> Gates:
+    return Gates(options.require, options.require_accuracy, options.require_class)
+
+
+def tolerance_of(options: Namespace, classes: bool) -> Tolerance | None:
+    gates_of(options).check_settings(classes, options.budget, options.tolerance is not None)
     return None if options.tolerance is None else Tolerance.parse(options.tolerance)
 
 
@@ -166,7 +207,7 @@ def run(options: Namespace) -> int:
     from unswayed.saving.models import load
 
     check_outputs(
-        [options.model, options.query], (options.out, None), (options.report, PAGE_FORMATS)
+        [options.model, options.query], (options.out, TABLE_FORMATS), (options.report, PAGE_FORMATS)
     )
     model = load(options.model)
     if not isinstance(model, Model):
@@ -188,5 +229,7 @@ def run(options: Namespace) -> int:
     queries = Queries(options, replace(source_of(options, declared), target=layout.target), layout)
     if options.target and queries.first.y is None:
         raise InputError(f"{options.query} has no column {options.target!r}.")
-    answering = Answering(options, model, queries, tolerance_of(options))
+    answering = Answering(
+        options, model, queries, tolerance_of(options, isinstance(model, CertifiedClassifier))
+    )
     return answering.finish(answering.run())

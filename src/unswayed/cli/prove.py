@@ -9,8 +9,8 @@ import numpy as np
 
 from unswayed.cli.job import Job
 from unswayed.errors import InputError, Note
-from unswayed.files.access import replacing
-from unswayed.files.writing import check_outputs, to_json, write_table
+from unswayed.files.destinations import TABLE_FORMATS, Failures, check_outputs, replacing
+from unswayed.files.writing import to_json, write_table
 from unswayed.reliable.classifier import ReliableClassifier
 from unswayed.reliable.halfspaces.oracle import Halfspaces
 from unswayed.reliable.numeric import Points
@@ -31,7 +31,7 @@ _HYPOTHESES: dict[str, Hypotheses] = {
 def run(options: Namespace) -> int:
     check_outputs(
         [options.train, options.query],
-        (options.out, None),
+        (options.out, TABLE_FORMATS),
         (options.proofs, (".json", ".txt", ".proofs", "")),
         (options.plot, (".png", ".svg", ".pdf")),
     )
@@ -54,6 +54,10 @@ def run(options: Namespace) -> int:
         truth, labels = match_truth(queries.y, labels)
     counts = np.bincount(codes[codes >= 0], minlength=len(labels))
     summary = summarise_correct(result, labels, counts, truth)
+    failures = Failures()
+    if options.out:
+        with failures.held_back():
+            write_table(options.out, queries.in_place(result.columns()))
     if options.proofs:
         proofs = prove(
             model,
@@ -63,16 +67,16 @@ def run(options: Namespace) -> int:
             query_numbers=queries.record_numbers(),
             result=result,
         )
-        _write_proofs(options.proofs, proofs)
+        with failures.held_back():
+            _write_proofs(options.proofs, proofs)
     if options.plot:
         from unswayed.report.region import plot_region
 
-        with replacing(options.plot) as scratch:
+        with failures.held_back(), replacing(options.plot) as scratch:
             plot_region(model, training.X, y).savefig(
                 scratch, format=options.plot.suffix[1:].lower()
             )
-    if options.out:
-        write_table(options.out, queries.in_place(result.columns()))
+    failures.raise_any()
     summary["notes"] = job.show_notes()
     if options.json:
         print(to_json(summary, indent=2))

@@ -27,4 +27,5 @@ def source_of(options: Namespace, from_settings: Mapping[str, Any] | None = None
         dialect,
         schema,
         "decimal" in declared,
+        getattr(options, "budget", None) or 0,
     )

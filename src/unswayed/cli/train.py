@@ -3,21 +3,32 @@
 from argparse import Namespace
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from unswayed.cli.predict import Answering, Model, Queries, tolerance_of
+from unswayed.arrays import Rows
+from unswayed.cli.predict import SEEN_IN_TRAINING, Answering, Model, Queries, tolerance_of
 from unswayed.cli.source import source_of
 from unswayed.errors import InputError
+from unswayed.features.encoder import encoder_files
+from unswayed.files.destinations import (
+    ANY_FORMAT,
+    PAGE_FORMATS,
+    TABLE_FORMATS,
+    Failures,
+    check_outputs,
+)
 from unswayed.files.inputs import read_training
 from unswayed.files.samples import Sample, Source
-from unswayed.files.writing import ANY_FORMAT, PAGE_FORMATS, check_outputs
 from unswayed.learners.reuse import Earlier
 from unswayed.report.advice import explain_shortfall
 from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
 from unswayed.stable.settings import Settings
 from unswayed.stable.support import find_shortfall
+from unswayed.tables.hashing import hash_rows
 from unswayed.threats import Threat
 
 
@@ -30,15 +41,25 @@ def regress(options: Namespace) -> int:
 
 
 def _run(options: Namespace, kind: type[Model]) -> int:
-    tolerance, settings = tolerance_of(options), Settings.of(options.settings)
+    tolerance, settings = (
+        tolerance_of(options, kind is CertifiedClassifier),
+        Settings.of(options.settings),
+    )
     check_outputs(
-        [path for path in (options.train, options.query, options.settings) if path],
-        (options.out, None),
+        [
+            options.train,
+            options.query,
+            options.settings,
+            *encoder_files(Path(settings.encoder or ""))[: None if settings.encoder else 0],
+        ],
+        (options.out, TABLE_FORMATS),
         (options.report, PAGE_FORMATS),
         (options.save, ANY_FORMAT),
     )
     if options.update:
-        check_outputs([options.update], (options.out, None), (options.report, PAGE_FORMATS))
+        check_outputs(
+            [options.update], (options.out, TABLE_FORMATS), (options.report, PAGE_FORMATS)
+        )
     source, earlier = source_of(options, settings.schema), _earlier(options)
     model = kind(options.budget, threat=options.threat, schema=source.schema, settings=settings)
     with ExitStack() as stack:
@@ -58,23 +79,29 @@ def _run(options: Namespace, kind: type[Model]) -> int:
         quotes=dialect.quotes,
         decimal_given=source.decimal_given,
     )
+    failures = Failures()
     if options.save:
-        from unswayed.saving.models import save
+        from unswayed.saving.models import holdings, save
 
-        save(model, options.save)
-
+        with failures.held_back():
+            save(model, options.save)
+            training.notes.append(
+                f"{options.save} holds {holdings(model)}, so only you can read it."
+            )
     # Refitting for the sake of the summary is not worth a second run on a cluster, or an update's time.
     at_hand = not (options.scheduler or options.update)
     baseline = (lambda: model.unprotected().fit(*data[:2])) if at_hand else None
     notes = training.notes + _notes_on(model, options)
-    answering = Answering(options, model, queries, tolerance, baseline, notes)
+    if not options.scheduler and _mostly_seen(queries.first.X, training.X):
+        notes.append(SEEN_IN_TRAINING)
+    answering = Answering(options, model, queries, tolerance, baseline, notes, failures)
     summary = answering.run() | {
         "skipped_without_target": model.n_skipped_,
         "skipped_malformed": len(training.skipped),
     }
     if at_hand and _sized_by_the_budget(model):
         found = find_shortfall(model, answering.first_result, data, queries.first.X)
-        summary["shortfall"] = found and explain_shortfall(found, summary)
+        summary["shortfall"] = explain_shortfall(found, summary) if found else summary["shortfall"]
     return answering.finish(summary)
 
 
@@ -125,3 +152,10 @@ def _sized_by_the_budget(model: Model) -> bool:
     if isinstance(model, CertifiedClassifier):
         caps += [model.labels_.caps[code] for code in model.labels_.merged]
     return not model.settings_.stages and all(cap.radius >= (model.budget or 0) for cap in caps)
+
+
+def _mostly_seen(queries: Rows, rows: Rows) -> bool:
+    """Unless the training rows repeat one another so often that new rows would too."""
+    asked, known = hash_rows(queries), pd.Series(hash_rows(rows))
+    by_chance = known.duplicated(keep=False).mean()
+    return bool(pd.Series(asked).isin(known).mean() > (1 + by_chance) / 2)

@@ -5,10 +5,10 @@ from typing import Any
 
 from unswayed.cli.source import source_of
 from unswayed.errors import InputError
-from unswayed.files.access import replacing
+from unswayed.files.destinations import check_outputs, replacing
 from unswayed.files.inputs import read_queries, read_training
 from unswayed.files.samples import Sample
-from unswayed.files.writing import check_output, to_json
+from unswayed.files.writing import to_json
 from unswayed.report.terminal import percent, say, show_table
 from unswayed.stable.settings import Settings
 from unswayed.stable.tuning import Trial, Tuning, tune
@@ -16,7 +16,7 @@ from unswayed.threats import Threat
 
 
 def run(options: Namespace) -> int:
-    check_output(options.out, filter(None, [options.train, options.settings]), [".toml"])
+    check_outputs([options.train, options.settings], (options.out, [".toml"]))
     given = Settings.of(options.settings)
     if given.stages or given.features or given.trigger:
         raise InputError(

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from unswayed.compute import thread_count, tracked
 from unswayed.errors import InputError, Note
 from unswayed.files.access import format_of, reading
 from unswayed.files.inputs import roles_in
-from unswayed.files.parquet import SUFFIXES, parquet_files, read_columns, read_header
+from unswayed.files.parquet import SUFFIXES, ParquetPart, read_columns, read_header
 from unswayed.files.samples import Sample, Source
 from unswayed.files.sheet import Sheet
 from unswayed.learners.reuse import KEY_BYTES
@@ -74,14 +75,22 @@ def connect(address: str) -> Iterator[Any]:
     with ExitStack() as stack:
         cluster: Any = address
         if address == "local":
-            options = {
-                "threads_per_worker": 1,
-                "dashboard_address": None,
-                "silence_logs": logging.CRITICAL,
-            }
-            cluster = stack.enter_context(
-                distributed.LocalCluster(n_workers=thread_count(None), host="127.0.0.1", **options)
+            # Any user of this machine can reach its ports, so they take only keys made for this run.
+            # Dask cannot do without its web servers, but they can be left with nothing to serve.
+            routes = (f"distributed.{node}.http.routes" for node in ("scheduler", "worker"))
+            stack.enter_context(dask.config.set({key: [] for key in routes}))
+            cluster = distributed.LocalCluster(
+                n_workers=thread_count(None),
+                threads_per_worker=1,
+                host="127.0.0.1",
+                protocol="tls",
+                security=True,
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                local_directory=stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)),
+                silence_logs=logging.CRITICAL,
             )
+            stack.enter_context(cluster)
         try:
             client = distributed.Client(cluster, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -92,7 +101,7 @@ def connect(address: str) -> Iterator[Any]:
 def read_on_cluster(path: Path, source: Source, client: Any) -> Sample:
     """Only the target and the contributors are read here."""
     with reading(path):
-        files = [file.resolve() for file in parquet_files(path)]
+        files = ParquetPart.all_in(path)
         if not files or not (path.is_dir() or format_of(path) in SUFFIXES):
             raise InputError(
                 f"a cluster reads a Parquet file or a folder of them, and {path} is neither."

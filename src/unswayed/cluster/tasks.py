@@ -6,7 +6,6 @@ depends on its number among its copies. Shuffling by partition then brings each 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from unswayed.arrays import Array, Hashes, Ints, starts_of
 from unswayed.bounds.ensemble import Ensemble
 from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM
 from unswayed.files.access import reading
-from unswayed.files.parquet import read_columns
+from unswayed.files.parquet import ParquetPart, read_columns
 from unswayed.learners.reuse import Earlier
 from unswayed.learners.shards import Shards
 from unswayed.learners.tabular.columns import Reading
@@ -33,7 +32,7 @@ from unswayed.threats import Threat
 class Piece:
     """Some row groups of one file, and which of the whole table's rows they are."""
 
-    path: Path
+    file: ParquetPart
     row_groups: tuple[int, ...]
     start: int
     stop: int
@@ -42,8 +41,8 @@ class Piece:
     schema: Schema
 
     def read(self) -> Table:
-        with reading(self.path):
-            columns = read_columns([self.path], self.places, self.row_groups)
+        with reading(self.file.path):
+            columns = read_columns([self.file], self.places, self.row_groups)
         return table_of(self.names, columns, self.schema)
 
 

@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Mapping
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -76,9 +76,7 @@ class _Numbers(_Column):
         as_number, as_date = (
             read_cells([example], Schema(), dates=d).numbers[0] for d in (False, True)
         )
-        self.dates = isinstance(example, date | np.datetime64) or (
-            np.isnan(as_number) and not np.isnan(as_date)
-        )
+        self.example, self.date_texts = example, np.isnan(as_number) and not np.isnan(as_date)
         self.truths = str(example).strip().lower() in ("true", "false")
 
     def encode(self, rows: Written, place: int) -> Matrix:
@@ -89,9 +87,15 @@ class _Numbers(_Column):
     def decode(self, block: Floats) -> Any:
         values = np.clip(block[:, 0] * self.scale + self.centre, self.low, self.high)
         values = values.round() if self.step else values
-        if self.dates:
-            moments = (datetime(1970, 1, 1) + timedelta(days) for days in values.clip(*_DAYS))
-            return [(moment.date() if self.step else moment).isoformat() for moment in moments]
+        if isinstance(self.example, timedelta):
+            return [timedelta(days) for days in values.clip(-_DAYS[1], _DAYS[1])]
+        if isinstance(self.example, date) or self.date_texts:
+            epoch = datetime(1970, 1, 1, tzinfo=UTC if getattr(self.example, "tzinfo", 0) else None)
+            moments = [epoch + timedelta(days) for days in values.clip(*_DAYS)]
+            if isinstance(self.example, datetime):
+                return moments
+            days = [moment.date() if self.step else moment for moment in moments]
+            return [day.isoformat() for day in days] if self.date_texts else days
         if self.truths and np.isin(values, (0, 1)).all():
             return values.astype(bool)
         return values.astype(np.int64) if self.step and abs(values).max() < 2**53 else values

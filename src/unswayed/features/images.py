@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from unswayed.arrays import Array, Floats
 from unswayed.compute import blocks, in_threads, kernel
 from unswayed.errors import InputError
+from unswayed.tables.rows import unmasked
 
 _SIDE, _GRID = 32, 6
 _IMAGES_IN_A_BLOCK = 256
@@ -18,7 +19,7 @@ _LUMINANCE = (0.3, 0.59, 0.11)
 
 def as_images(X: Any) -> Array:
     """Images by height by width by channels."""
-    images = np.asarray(X)
+    images = np.asarray(unmasked(X))
     if images.ndim not in (3, 4) or images.dtype.kind not in "biuf" or not images.size:
         raise InputError(
             f"images must be numbers shaped (n, height, width[, channels]), not {images.shape}."

@@ -3,10 +3,9 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
-from threadpoolctl import threadpool_limits
 
 from unswayed.arrays import Floats, Ints, Matrix
-from unswayed.compute import blocks, in_threads
+from unswayed.compute import blocks, in_threads, one_blas_thread
 from unswayed.geometry.search import Lines, cached_blocks, queries_in_a_block
 from unswayed.geometry.space import Space
 
@@ -31,7 +30,7 @@ class SpectralEmbedding:
         )
         graph = graph + graph.T
         scale = sparse.diags_array(graph.sum(axis=1) ** -0.5)
-        with threadpool_limits(1):
+        with one_blas_thread():
             if count <= 200 + n_coordinates:
                 vectors = np.linalg.eigh((scale @ graph @ scale).toarray())[1][:, -n_coordinates:]
             else:

@@ -1,8 +1,6 @@
-"""Open files: failures become one line, what is read is bounded, and what is written is whole."""
+"""Open files to read: failures become one line, and what is read is bounded."""
 
 import gzip
-import os
-import secrets
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -41,6 +39,14 @@ def reading(path: Path) -> Iterator[None]:
         ) from None
 
 
+def is_zip(path: Path) -> bool:
+    """By its start. `zipfile` looks at the end, which in a table is a row that anyone can write."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"PK\x03\x04"
+
+
 def check_expansion(path: Path) -> None:
     """Refuse a gzip or zip file that holds too much, without keeping any of it."""
     size = 0
@@ -48,7 +54,7 @@ def check_expansion(path: Path) -> None:
         with gzip.open(path) as file:
             while size <= MAX_EXPANDED_BYTES and (piece := file.read(_PIECE)):
                 size += len(piece)
-    elif path.is_file() and zipfile.is_zipfile(path):
+    elif is_zip(path):
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
     if size > MAX_EXPANDED_BYTES:
@@ -56,24 +62,3 @@ def check_expansion(path: Path) -> None:
             f"{path} expands to over {MAX_EXPANDED_BYTES / 2**30:g} GiB, the limit for a compressed "
             "file; unpack it, or use Parquet."
         )
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that takes the place of `path` only once it is fully written."""
-    try:
-        if path.exists() and not path.is_file():  # A pipe or device cannot be replaced.
-            yield path
-            return
-        final = path.resolve()
-        scratch = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.part")
-        try:
-            scratch.touch(final.stat().st_mode if final.exists() else 0o666)
-            yield scratch
-            with scratch.open("r+b") as written:
-                os.fsync(written.fileno())
-            scratch.replace(final)
-        finally:
-            scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}.") from None

@@ -2,10 +2,10 @@
 
 import csv
 import gzip
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,11 +13,14 @@ import numpy as np
 import pyarrow as pa
 
 from unswayed.errors import InputError
+from unswayed.files.quoting import swallows_records
+from unswayed.files.records import Header
 from unswayed.files.sheet import HEADER_LINES, Dialect, Request, Sheet, header_names, in_blocks
 from unswayed.tables.choices import Cap, commonest
 
 _SEPARATORS = ",\t;|"
 _RECORDS_IN_A_BATCH = 2**14
+_RECORDS_TO_COMPARE = 200
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
@@ -35,25 +38,30 @@ def read_delimited(path: Path, request: Request) -> Iterator[Sheet]:
     notes: list[str] = []
     with open_text(path, dialect.encoding) as text:
         if not dialect.header:
-            records = _records(text, usual, request, path, 0, notes)
-            first = _without_header(list(islice(records, request.block)), usual, request, path)
-            notes += first.notes
-            names, separator = first.names, usual
-            yield replace(first, notes=notes)
+            records = _records(text, usual, request, path, 0, None, notes)
+            top_records = list(islice(records, request.block))
+            names, caps = _without_header(top_records, usual, request, path)
+            header, separator = Header.of(names, names, request, str(path)), usual
+            # A short line is a row all the same where a label could make it a whole one.
+            whole = (n for n, record in enumerate(top_records) if len(record) >= len(names))
+            if titles := 0 if request.threat.trusts_features else next(whole, 0):
+                notes.append(f"Skipped {titles} short line(s) at the top of {path}.")
+            first = replace(_collect(names, header, top_records[titles:], separator), caps=caps)
         else:
             top = list(islice(text, HEADER_LINES))
             end, separator, lines = _find_header(top, usual, request, path)
             notes += request.check_header(lines, str(path))
-            records = _records(chain(top[end:], text), separator, request, path, end, notes)
-            if len(header := lines[-1]) > 1:  # Files that were joined end to end repeat it.
-                records = (record for record in records if record != header)
-            names = header_names(header, str(path))
-            first = _collect(names, islice(records, request.block), separator)
+            names = header_names(lines[-1], str(path))
+            header = Header.of(lines[-1], names, request, str(path))
+            rest = chain(top[end:], text)
+            records = _records(rest, separator, request, path, end, len(names), notes)
+            records = filterfalse(header.is_repeated_by, records)
+            first = _collect(names, header, islice(records, request.block), separator)
             if not len(first.columns[0]) and first.skipped:
                 raise InputError(f"no record of {path} is as wide as the header on line {end}.")
-            yield replace(first, notes=notes)
+        yield replace(first, notes=notes)
         for block in in_blocks(records, request.block):
-            yield replace(_collect(names, block, separator), notes=notes)
+            yield replace(_collect(names, header, block, separator), notes=notes)
 
 
 def _find_header(
@@ -81,20 +89,32 @@ def _quoting(dialect: Dialect) -> Any:
 
 
 def _records(
-    lines: Iterable[str], separator: str, request: Request, path: Path, start: int, notes: list[str]
+    lines: Iterable[str],
+    separator: str,
+    request: Request,
+    path: Path,
+    start: int,
+    width: int | None,
+    notes: list[str],
 ) -> Iterator[list[str]]:
     """The records that are not blank, from the lines after line `start`."""
     quoting = _quoting(request.dialect)
     reader = csv.reader(
         lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
     )
-    # Many writers of TSV never quote, and then two stray marks would swallow the rows between.
-    wary = separator == "\t" and request.dialect.quotes is None
+    recent: deque[list[str]] = deque(maxlen=_RECORDS_TO_COMPARE)
     done = empty = 0
     try:
         for record in reader:
-            if wary and reader.line_num > done + 2 and _holds_records(record):
-                raise csv.Error("a quoted cell holds whole records; if it should, use --quotes")
+            if reader.line_num == done + 1:
+                recent.append(record)
+            elif request.dialect.quotes is None and swallows_records(
+                record, separator, width or _likely_width(record, recent), recent
+            ):
+                raise csv.Error(
+                    f"a quote mark swallows the records down to line {start + reader.line_num}; "
+                    "if they are meant as one cell, use --quotes"
+                )
             done = reader.line_num
             if record and (
                 record[0].strip() or "".join(record).strip() or _is_lone_gap(record, request)
@@ -116,14 +136,16 @@ def _is_lone_gap(record: list[str], request: Request) -> bool:
     return record == [""] and request.like is not None and len(request.required) == 1
 
 
-def _holds_records(record: list[str]) -> bool:
-    inner_lines = (line for cell in record for line in cell.splitlines()[1:-1])
-    return any(line.count("\t") >= max(len(record) - 1, 1) for line in inner_lines)
+def _likely_width(record: list[str], recent: Iterable[list[str]]) -> int:
+    """With no header to say: that of the records before, or else this one's."""
+    return (
+        Counter(map(len, filter(None, recent))).most_common(1)[0][0] if any(recent) else len(record)
+    )
 
 
 def _without_header(
     records: list[list[str]], separator: str, request: Request, path: Path
-) -> Sheet:
+) -> tuple[tuple[str, ...], list[Cap]]:
     if not records:
         raise InputError(f"{path} is empty.")
     widths, caps = Counter(map(len, records)), []
@@ -145,26 +167,21 @@ def _without_header(
             raise InputError(f"{path} has one column when split at {separator!r}; use --separator.")
         names = header_names(range(1, width + 1), str(path))
         caps = [Cap(radius, "the commonest number of columns (declare them with --columns)")]
-    titles = next((place for place, record in enumerate(records) if len(record) >= len(names)), 0)
-    sheet = _collect(names, records[titles:], separator)
-    sheet.caps = caps
-    if titles:
-        sheet.notes.append(f"Skipped {titles} short line(s) at the top of {path}.")
-    return sheet
+    return names, caps
 
 
-def _collect(names: tuple[str, ...], records: Iterable[list[str]], separator: str) -> Sheet:
+def _collect(
+    names: tuple[str, ...], header: Header, records: Iterable[list[str]], separator: str
+) -> Sheet:
     width = len(names)
     skipped: list[int] = []
 
     def whole() -> Iterator[list[str]]:
-        for place, record in enumerate(records):
-            if len(record) == width:
-                yield record
-            elif len(record) > width and not "".join(record[width:]).strip():
-                yield record[:width]
-            else:
+        for place, cells in enumerate(map(header.fitted, records)):
+            if cells is None:
                 skipped.append(place - len(skipped))
+            else:
+                yield cells
 
     kept, batches = whole(), []
     while batch := list(chain.from_iterable(islice(kept, _RECORDS_IN_A_BATCH))):

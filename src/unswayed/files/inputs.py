@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from unswayed.files.samples import Sample, Source
 from unswayed.files.sheet import Layout, Request, Sheet
 from unswayed.files.workbook import read_workbook
 from unswayed.tables.cells import tidy_name
-from unswayed.tables.choices import Cap, commonest, count_backers
+from unswayed.tables.choices import Cap, commonest, count_backers, past_the_budget
 from unswayed.tables.table import find_column, find_columns, table_of
+from unswayed.tables.targets import read_contributors
 from unswayed.threats import Threat
 
 _READERS = {
@@ -43,7 +44,10 @@ class Roles(NamedTuple):
 
 
 def read_training(path: Path, source: Source, threat: Threat) -> Sample:
-    if _holds_images(path):
+    # What a folder holds has no say unless --target asks for a table: one image could be x.parquet.
+    with reading(path):
+        of_images = path.is_dir() and not (source.target and parquet_files(path))
+    if of_images:
         return _from_folder(path, source, threat, None)
     if format_of(path) in _ARRAY_SUFFIXES:
         sample = _from_arrays(path, source)
@@ -61,10 +65,11 @@ def read_training(path: Path, source: Source, threat: Threat) -> Sample:
     roles = roles_in(sheet, path, source)
     names = tuple(sheet.names[place] for place in roles.features)
     sample = _sample(path, _with_rows(sheet, path), names, roles.features, roles.target, source)
+    groups = None if roles.contributor is None else sheet.columns[roles.contributor]
+    used = [*roles.features, roles.target, roles.contributor]
+    sample.notes += _check_formulas(sheet, used, path, groups, source.budget)
     sample.notes += _note_skipped(len(sheet.skipped), path)
-    return replace(
-        sample, groups=None if roles.contributor is None else sheet.columns[roles.contributor]
-    )
+    return replace(sample, groups=groups)
 
 
 def required_target(path: Path, source: Source) -> str:
@@ -106,7 +111,7 @@ def stream_queries(
     Once the last has been read, `notes` has what is to be said of the file as a whole.
     """
     source, shape = replace(source, contributor=None), layout.row_shape
-    if _holds_images(path) and shape[1:]:
+    if path.is_dir() and shape[1:]:
         yield _from_folder(path, source, Threat(), len(shape) == 2)
         return
     if (format_of(path) in _ARRAY_SUFFIXES) == bool(layout.features):
@@ -129,6 +134,7 @@ def stream_queries(
         wanted = layout.target and tidy_name(layout.target)
         target = next((p for p in others if tidy_name(sheet.names[p]) == wanted), None)
         n_skipped += len(sheet.skipped)
+        notes += _check_formulas(sheet, [*places, target], path, None, None)
         if not number or len(sheet.columns[0]) or sheet.skipped:
             yield _sample(
                 path, sheet if number else _with_rows(sheet, path), names, places, target, source
@@ -136,16 +142,26 @@ def stream_queries(
     notes += sheet.notes + _note_skipped(n_skipped, path)
 
 
-def _holds_images(path: Path) -> bool:
-    with reading(path):
-        return path.is_dir() and not parquet_files(path)
+def _check_formulas(
+    sheet: Sheet, places: list[int | None], path: Path, groups: Any, budget: int | None
+) -> list[str]:
+    """A few in a training file are missing cells, since the attacker can type a formula too."""
+    found = {place: rows for place, rows in sheet.uncalculated.items() if place in places}
+    if not found:
+        return []
+    rows = np.unique(np.concatenate(list(found.values())))
+    what = f"{len(rows):,} row(s) of {path} have a formula with no value, as in column "
+    what += repr(sheet.names[min(found)])
+    if budget is None or past_the_budget(rows, read_contributors(groups), budget):
+        raise InputError(f"{what}; open it in a spreadsheet program and save it again.")
+    return [f"{what}. Those cells count as missing."]
 
 
 def _read(path: Path, request: Request) -> Iterator[Sheet]:
     if format_of(path) in _ARCHIVE_SUFFIXES:
         raise InputError(f"unpack {path} first; the only compression that is read is gzip.")
-    reader = read_parquet if path.is_dir() else _READERS.get(format_of(path), read_delimited)
     with reading(path):
+        reader = read_parquet if path.is_dir() else _READERS.get(format_of(path), read_delimited)
         if reader is not read_parquet:
             check_expansion(path)
         yield from reader(path, request)
@@ -184,7 +200,7 @@ def _from_folder(path: Path, source: Source, threat: Threat, grey: bool | None) 
     if source.ignore or source.contributor:
         raise InputError(f"--ignore and --contributor need columns, which the folder {path} lacks.")
     with reading(path):
-        pixels, labels, files, skipped = read_pictures(path)
+        pixels, labels, files, skipped = read_pictures(path, threat.trusts_features)
     notes, caps = [f"Skipped {len(skipped):,} unreadable image(s) in {path}."] * bool(skipped), []
     if grey is None:
         colourless = (pixels == pixels[..., :1]).all(axis=(1, 2, 3))

@@ -1,6 +1,7 @@
 """JSON Lines. It has no header, so the columns are the keys that most records have."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,9 @@ from unswayed.tables.cells import tidy_name
 from unswayed.tables.choices import Cap, commonest, count_backers
 from unswayed.tables.table import find_columns
 from unswayed.tables.targets import read_contributors
+
+_MOST_NESTING = 100
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]')
 
 
 def read_json_lines(path: Path, request: Request) -> Iterator[Sheet]:
@@ -79,13 +83,28 @@ def _parse(path: Path, encoding: str) -> Iterator[object]:
         for number, line in enumerate(text, 1):
             try:
                 if line.strip():
-                    yield _flattened(decoder.decode(line))
-            except RecursionError:
-                yield None
+                    yield _flattened(decoder.decode(_pruned(line)))
             except json.JSONDecodeError as error:
                 raise InputError(
                     f"line {number} of {path} is not one JSON object ({error.msg})."
                 ) from None
+
+
+def _pruned(line: str) -> str:
+    """With null for whatever is nested so deep that it could overflow the parser's stack."""
+    if len(line) < _MOST_NESTING or line.count("[") + line.count("{") <= _MOST_NESTING:
+        return line
+    kept, depth, start = [], 0, 0
+    for token in _STRING_OR_BRACKET.finditer(line):
+        if token[0] in "[{":
+            depth += 1
+            if depth == _MOST_NESTING + 1:
+                kept += [line[start : token.start()], "null"]
+                start = len(line)
+        elif token[0] in "]}":
+            depth -= 1
+            start = token.end() if depth == _MOST_NESTING else start
+    return "".join(kept) + line[start:]
 
 
 def _whole_number(digits: str) -> int | float:

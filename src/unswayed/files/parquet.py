@@ -3,69 +3,107 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from unswayed.errors import InputError
 from unswayed.files.sheet import Request, Sheet, header_names
+from unswayed.tables.cells import as_strings, plain_arrow, python_values
 
 SUFFIXES = (".parquet", ".pq")
 #: The most that one process reads at once.
 MAX_CELLS, MAX_BYTES = 10**9, 16 * 2**30
+_PARTITION, _NO_VALUE = re.compile(r"[^.=][^=]*=.*", re.DOTALL), "__HIVE_DEFAULT_PARTITION__"
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def parquet_files(path: Path) -> list[Path]:
-    """The file itself, or those directly in a folder, in order of name."""
+    """The file itself, or those in a folder and in its `key=value` subfolders, in order of name."""
     if not path.is_dir():
         return [path]
-    found = (file for file in path.iterdir() if file.suffix.lower() in SUFFIXES)
-    return sorted(file for file in found if file.name[0] not in "._")
+    found = []
+    for entry in sorted(path.iterdir()):
+        if entry.is_dir():
+            found += parquet_files(entry) if _PARTITION.fullmatch(entry.name) else []
+        elif entry.suffix.lower() in SUFFIXES and entry.name[0] not in "._":
+            found.append(entry)
+    return found
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[Any]:
-    try:
-        with path.open("rb") as file:
-            yield pq.ParquetFile(file)
-    except pa.ArrowException as error:
-        raise InputError(f"{path} is not readable Parquet ({error}).") from None
+@dataclass(frozen=True)
+class ParquetPart:
+    """One file of a table. `keys` are the columns that its folders stand for, as Hive writes them."""
+
+    path: Path
+    keys: dict[str, str | None]
+
+    @classmethod
+    def all_in(cls, path: Path) -> list["ParquetPart"]:
+        def keys_of(file: Path) -> dict[str, str | None]:
+            pairs = (folder.split("=", 1) for folder in file.relative_to(path).parts[:-1])
+            return {unquote(k): None if v == _NO_VALUE else unquote(v) for k, v in pairs}
+
+        return [cls(file.absolute(), keys_of(file)) for file in parquet_files(path)]
+
+    @contextmanager
+    def opened(self) -> Iterator[Any]:
+        try:
+            with self.path.open("rb") as file:
+                # In nanoseconds, Spark's old timestamps wrap around after the year 2262.
+                yield pq.ParquetFile(file, coerce_int96_timestamp_unit="us")
+        except pa.ArrowException as error:
+            raise InputError(f"{self.path} is not readable Parquet ({error}).") from None
+
+    def names_in(self, file: Any) -> list[str]:
+        own = file.schema_arrow.names
+        return [*own, *(key for key in self.keys if key not in own)]
+
+    def columns_of(self, rows: Any, names: Sequence[str]) -> list[pa.Array]:
+        def repeated(value: str | None) -> pa.Array:
+            return pa.repeat(as_strings([value])[0], rows.num_rows)
+
+        own = set(rows.schema.names)
+        return [plain_arrow(rows[n]) if n in own else repeated(self.keys[n]) for n in names]
 
 
-def read_header(files: Sequence[Path]) -> tuple[tuple[str, ...], list[Any]]:
+def read_header(parts: Sequence[ParquetPart]) -> tuple[tuple[str, ...], list[Any]]:
     """The columns' names, and each file's metadata."""
     schemas, metadata = [], []
-    for path in files:
-        with opened(path) as file:
-            schemas.append(file.schema_arrow.names)
+    for part in parts:
+        with part.opened() as file:
+            schemas.append(part.names_in(file))
             metadata.append(file.metadata)
         if schemas[-1] != schemas[0]:
-            raise InputError(f"{path} has other columns than {files[0]}, or another order of them.")
-    return header_names(
-        [_PANDAS_INDEX.sub("", name) for name in schemas[0]], str(files[0])
-    ), metadata
+            raise InputError(
+                f"{part.path} has other columns than {parts[0].path}, or another order of them."
+            )
+    names = [_PANDAS_INDEX.sub("", name) for name in schemas[0]]
+    return header_names(names, str(parts[0].path)), metadata
 
 
 def read_columns(
-    files: Sequence[Path], places: Sequence[int], row_groups: Sequence[int] | None = None
+    parts: Sequence[ParquetPart], places: Sequence[int], row_groups: Sequence[int] | None = None
 ) -> list[Any]:
     """These columns of all the files, end to end."""
     tables = []
-    for path in files:
-        with opened(path) as file:
-            names = [file.schema_arrow.names[place] for place in places]
-            table = (
-                file.read(names) if row_groups is None else file.read_row_groups(row_groups, names)
-            )
-            tables.append(table.select(names))
-    return [_joined([table.column(place) for table in tables]) for place in range(len(places))]
+    for part in parts:
+        with part.opened() as file:
+            every = part.names_in(file)
+            names = [every[place] for place in places]
+            groups = range(file.num_row_groups) if row_groups is None else row_groups
+            tables.append(part.columns_of(file.read_row_groups(groups, names), names))
+    return [_joined(pieces) for pieces in zip(*tables, strict=True)]
 
 
 def read_parquet(path: Path, request: Request) -> Iterator[Sheet]:
-    files = parquet_files(path)
+    files = ParquetPart.all_in(path)
+    if not files:
+        raise InputError(f"{path} holds no Parquet file.")
     names, metadata = read_header(files)
     n_rows = sum(one.num_rows for one in metadata)
     if request.block is None or not n_rows:
@@ -77,14 +115,15 @@ def read_parquet(path: Path, request: Request) -> Iterator[Sheet]:
             )
         yield Sheet(names, read_columns(files, range(len(names))))
         return
-    for one in files:
-        with opened(one) as file:
+    for part in files:
+        with part.opened() as file:
+            own = part.names_in(file)[: len(names)]
             for batch in file.iter_batches(request.block):
-                yield Sheet(names, batch.columns[: len(names)])
+                yield Sheet(names, part.columns_of(batch, own))
 
 
-def _joined(parts: list[Any]) -> Any:
+def _joined(parts: Sequence[pa.Array]) -> Any:
     """Files may give one column different types; each cell then keeps its own."""
     if len({part.type for part in parts}) > 1:
-        return [cell for part in parts for cell in part.to_pylist()]
-    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+        return [cell for part in parts for cell in python_values(part)]
+    return pa.chunked_array(parts)

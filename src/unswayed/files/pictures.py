@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -17,12 +19,19 @@ _SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 
 
-def read_pictures(folder: Path) -> tuple[Array, Array, list[str], list[int]]:
+#: Larger images are decoded one at a time. Each is worked on in strips of this many pixels.
+_LARGE, _STRIP = 2**22, 2**20
+_LONGEST_SIDE = 2**16
+_ONE_AT_A_TIME = Lock()
+
+
+def read_pictures(folder: Path, with_hidden: bool) -> tuple[Array, Array, list[str], list[int]]:
     """The images in colour, their labels, every file's name, and where unreadable ones were.
 
-    An image that is not in a subfolder has no label.
+    An image that is not in a subfolder has no label. Nor has one in a hidden folder, which is read
+    only `with_hidden`: where a folder's name is a label, no name may take an image out.
     """
-    names = sorted(_image_files(folder, folder, frozenset()))
+    names = image_files(folder, with_hidden)
 
     def read(span: slice) -> list[Array | None]:
         return [_pixels(folder / name) for name in names[span]]
@@ -35,7 +44,8 @@ def read_pictures(folder: Path) -> tuple[Array, Array, list[str], list[int]]:
     if not good:
         raise InputError(f"{folder} holds no readable image.")
     labels = [
-        _printable(names[place].parts[0]) if len(names[place].parts) > 1 else None for place in good
+        _printable(folders[0]) if folders and not any(name[0] == "." for name in folders) else None
+        for folders in (names[place].parts[:-1] for place in good)
     ]
     bad = [place for place, image in enumerate(images) if image is None]
     skipped = [place - before for before, place in enumerate(bad)]
@@ -48,17 +58,19 @@ def read_pictures(folder: Path) -> tuple[Array, Array, list[str], list[int]]:
     )
 
 
-def _image_files(root: Path, folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+def image_files(root: Path, with_hidden: bool = True) -> list[Path]:
     """Links to folders are followed, except back into a folder that they lie in."""
-    if (real := folder.resolve()) in above:
-        return
-    for path in folder.iterdir():
-        if path.name.startswith("."):
-            continue
-        if path.is_dir():
-            yield from _image_files(root, path, above | {real})
-        elif path.suffix.lower() in _SUFFIXES and path.is_file():
-            yield path.relative_to(root)
+    found, waiting = [], [(root, frozenset([root.resolve()]))]
+    while waiting:
+        folder, above = waiting.pop()
+        for path in folder.iterdir():
+            hidden = path.name.startswith(".")
+            if path.is_dir():
+                if (with_hidden or not hidden) and (real := path.resolve()) not in above:
+                    waiting.append((path, above | {real}))
+            elif not hidden and path.suffix.lower() in _SUFFIXES and path.is_file():
+                found.append(path.relative_to(root))
+    return sorted(found)
 
 
 def _printable(name: str) -> str:
@@ -69,12 +81,39 @@ def _pixels(path: Path) -> Array | None:
     try:
         with Image.open(path, formats=_FORMATS) as image:
             image.draft("RGB", (4 * _SIDE, 4 * _SIDE))
-            upright = ImageOps.exif_transpose(image)
-            if upright.mode[0] in "IF":  # Deep images have no fixed range, so each sets its own.
-                deep = np.nan_to_num(np.asarray(upright, np.float64))
-                upright = Image.fromarray(np.uint8(255 * (deep - deep.min()) / (np.ptp(deep) or 1)))
-            white = Image.new("RGBA", upright.size, "white")
-            flat = Image.alpha_composite(white, upright.convert("RGBA")).convert("RGB")
-            return np.asarray(flat.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR))
+            if max(image.size) > _LONGEST_SIDE:
+                return None
+            with _ONE_AT_A_TIME if image.width * image.height > _LARGE else nullcontext():
+                ImageOps.exif_transpose(image, in_place=True)
+                return _shrunk(image)
+    except MemoryError:
+        raise
     except Exception:  # A broken file can raise almost anything, and must not stop the job.
         return None
+
+
+def _shrunk(image: Image.Image) -> Array:
+    """On white, and narrowed a strip at a time, so that the whole is never copied."""
+
+    def strips() -> Iterator[Image.Image]:
+        for rows in blocks(image.height, _STRIP // image.width):
+            yield image.crop((0, rows.start, image.width, rows.stop))
+
+    def levels(strip: Image.Image) -> Array:
+        return np.nan_to_num(np.asarray(strip, np.float64))
+
+    # Deep images have no fixed range, so each sets its own.
+    deep = (
+        [(own.min(), own.max()) for own in map(levels, strips())] if image.mode[0] in "IF" else []
+    )
+    narrowed = []
+    for strip in strips():
+        if deep:
+            strip = Image.fromarray(
+                np.uint8(255 * (levels(strip) - np.min(deep)) / (np.ptp(deep) or 1))
+            )
+        white = Image.new("RGBA", strip.size, "white")
+        flat = Image.alpha_composite(white, strip.convert("RGBA")).convert("RGB")
+        narrowed.append(np.asarray(flat.resize((_SIDE, flat.height), Image.Resampling.BILINEAR)))
+    narrow = Image.fromarray(np.concatenate(narrowed))
+    return np.asarray(narrow.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR))

@@ -29,6 +29,8 @@ class Source:
     schema: Schema = field(default_factory=Schema)
     #: Whether the user chose the decimal mark; if not, each file's separator implies it.
     decimal_given: bool = False
+    #: So many rows, or contributors, may hold anything at all without stopping the job.
+    budget: int = 0
 
 
 @dataclass

@@ -107,6 +107,7 @@ class Sheet:
     Attributes:
         skipped: For each record that was skipped, how many good records came before it.
         caps: Limits on every radius, from choices that had to look at the records.
+        uncalculated: For a column's place, the rows where it has a formula with no value.
     """
 
     names: tuple[str, ...]
@@ -115,6 +116,7 @@ class Sheet:
     skipped: list[int] = field(default_factory=list)
     caps: list[Cap] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    uncalculated: dict[int, list[int]] = field(default_factory=dict)
 
 
 def in_blocks(items: Iterable[Item], size: int | None) -> Iterator[Iterator[Item]]:

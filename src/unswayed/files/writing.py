@@ -4,75 +4,63 @@ import csv
 import gzip
 import json
 import math
-import os
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from unswayed.errors import InputError
-from unswayed.files.access import format_of, replacing
+from unswayed.files.access import format_of
+from unswayed.files.destinations import EXACT_FORMATS, replacing
+from unswayed.tables.targets import storage_type
 
-EXACT_FORMATS = (".parquet", ".jsonl", ".ndjson")
-ANY_FORMAT = ("*",)
-PAGE_FORMATS = (".html", ".htm")
-_TABLE_FORMATS = (".csv", ".tsv", ".txt", "", *EXACT_FORMATS)
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
-
-
-def check_output(
-    path: Path, inputs: Iterable[Path], formats: Sequence[str] = _TABLE_FORMATS
-) -> None:
-    """Refuse a destination before the work is done, not after."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name a file to write.")
-    if formats != ANY_FORMAT and format_of(path) not in formats:
-        raise InputError(
-            f"cannot write {path}: its name must end in {', '.join(filter(None, formats))}."
-        )
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: the folder {path.parent} does not exist.")
-    is_stdout = False
-    with suppress(OSError, ValueError):  # Standard output may be no file at all.
-        is_stdout = path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
-    if is_stdout:
-        raise InputError(f"{path} is also where standard output goes, and would be overwritten.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"{path} is one of the inputs, and would be overwritten.")
-
-
-def check_outputs(
-    inputs: Sequence[Path], *outputs: tuple[Path | None, Sequence[str] | None]
-) -> None:
-    """Each output is a path, if it was asked for, and its formats, if it is not a table."""
-    asked = [(path, formats or _TABLE_FORMATS) for path, formats in outputs if path is not None]
-    for place, (path, formats) in enumerate(asked):
-        check_output(path, inputs, formats)
-        if any(path.resolve() == earlier.resolve() for earlier, _ in asked[:place]):
-            raise InputError(f"{path} is named for two outputs.")
 
 
 Columns = Mapping[str, list[Any]]
 
 
-def write_table(path: Path, columns: Columns) -> None:
+def write_table(path: Path, columns: Columns, private: bool = False) -> None:
     """Write columns of plain Python values, in the format that the name asks for."""
-    with table_writer(path, columns) as write:
+    with table_writer(path, columns, private) as write:
         write(columns)
 
 
 @contextmanager
-def table_writer(path: Path, examples: Columns) -> Iterator[Callable[[Columns], None]]:
+def mixed_writer(path: Path, examples: Columns, name: str) -> Iterator[Callable[[Columns], None]]:
+    """`table_writer` for Parquet, where one column may get cells of other types than its examples'.
+
+    Those must not change the type of the rest. They are left blank, and if there are any, a last
+    column has all of the cells as text.
+    """
+    held: dict[str, list[Any]] = {column: [] for column in examples}
+
+    def hold(columns: Columns) -> None:
+        for column, cells in columns.items():
+            held[column] += cells
+
+    yield hold
+    cells, own = held[name], storage_type(examples[name][0])
+    held[name] = [cell if storage_type(cell) == own else None for cell in cells]
+    if held[name].count(None) > cells.count(None):
+        held[f"{name}_text"], examples = _as_text(cells), {**examples, f"{name}_text": [""]}
+    with table_writer(path, examples) as write:
+        write(held)
+
+
+@contextmanager
+def table_writer(
+    path: Path, examples: Columns, private: bool = False
+) -> Iterator[Callable[[Columns], None]]:
     """A function that adds rows. `examples` has the columns, with every type that each can hold."""
     kind = format_of(path)
-    with replacing(path) as scratch:
+    with replacing(path, private) as scratch:
         if kind == ".parquet":
             types = {name: _type_of(cells) for name, cells in examples.items()}
             schema = pa.schema({name: own or pa.string() for name, own in types.items()})
@@ -91,9 +79,9 @@ def table_writer(path: Path, examples: Columns) -> Iterator[Callable[[Columns], 
                     for row in zip(*columns.values(), strict=True)
                 )
                 return
-            writer = csv.writer(
-                text, delimiter="\t" if kind == ".tsv" else ",", lineterminator="\n"
-            )
+            # A cell is quoted for holding the characters of the line ending, so it has both at first.
+            lines = SimpleNamespace(write=lambda line: text.write(line[:-2] + "\n"))
+            writer = csv.writer(lines, delimiter="\t" if kind == ".tsv" else ",")
             writer.writerow(map(_inert, examples))
             yield lambda columns: writer.writerows(
                 zip(*(map(_inert, cells) for cells in columns.values()), strict=True)
@@ -101,7 +89,7 @@ def table_writer(path: Path, examples: Columns) -> Iterator[Callable[[Columns], 
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path, private=True) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, **arrays)
 
 
@@ -127,9 +115,11 @@ def _inert(cell: object) -> object:
 def _type_of(cells: list[Any]) -> pa.DataType | None:
     """A Parquet column has one type; None if these are mixed."""
     try:
-        return pa.array(cells).type
+        kind = pa.array(cells).type
     except (pa.ArrowException, OverflowError):
         return None
+    # Arrow would fit the precision to the longest cell.
+    return pa.decimal128(38, kind.scale) if pa.types.is_decimal128(kind) else kind
 
 
 def _as_text(cells: list[Any]) -> list[str | None]:

@@ -1,11 +1,17 @@
 """The general path: one clone of the user's own estimator for each partition."""
 
+import random
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from threading import RLock
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.metrics import pairwise_distances
+from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
@@ -13,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from unswayed.arrays import Array, Floats, Ints, Rows
 from unswayed.bounds.plurality import ABSTAIN
-from unswayed.compute import blocks, tracked
+from unswayed.compute import blocks, ending_with_this_process, one_blas_thread, tracked
 from unswayed.errors import InputError
 from unswayed.learners.affine import Affine, affine_of
 from unswayed.learners.reuse import Earlier, by_key, keys_of
@@ -22,6 +28,7 @@ from unswayed.tables.rows import count_rows, take_rows, unshared
 
 _VOTES_IN_A_BLOCK = 2**25
 _JOBS = 64
+_SEEDED = RLock()
 
 #: One submodel's answers: (its number, some queries, where they are among all).
 Ask = Callable[[int, Rows, slice], Array]
@@ -57,7 +64,7 @@ class GeneralVoters:
         self.keys = keys_of(X, shards, estimator, label_values)
         fits, wanted = earlier.split(self.keys, shards)
         batches = [wanted[block] for block in blocks(len(wanted), len(wanted) // _JOBS)]
-        finished = Parallel(n_jobs=n_jobs, return_as="generator")(
+        finished = Parallel(n_jobs=n_jobs, return_as="generator", **ending_with_this_process())(
             delayed(_fit_batch)(estimator, [task(model) for model in batch]) for batch in batches
         )
         outcomes = [one for batch in tracked(finished, len(batches), "Fitting") for one in batch]
@@ -87,16 +94,16 @@ class GeneralVoters:
 
     def scores(self, X: Rows, n_labels: int) -> Floats:
         def ask(model: int, rows: Rows, _: slice) -> Floats:
-            learner, labels = self.models[model], np.asarray(self.labels[model])
+            labels, votes = np.asarray(self.labels[model]), self._vote(model, rows)
             scores = np.full((count_rows(rows), n_labels), -np.inf)
-            if len(labels) == 1:
-                scores[self._vote(model, rows) != ABSTAIN, labels[0]] = 0
-                return scores
-            method = (
-                "decision_function" if hasattr(learner, "decision_function") else "predict_proba"
+            if len(labels) > 1:
+                scores[:, labels] = class_scores(self.models[model], rows, len(labels))
+            # Round one is the learner's own prediction, whatever its scores say.
+            outscored = ~(
+                scores[np.arange(len(votes)), votes] >= scores.max(axis=1, initial=-1e308)
             )
-            own = np.asarray(getattr(learner, method)(rows))
-            scores[:, labels] = own if own.ndim == 2 else np.column_stack([np.zeros(len(own)), own])
+            scores[outscored, votes[outscored]] = np.inf
+            scores[votes == ABSTAIN] = -np.inf
             return scores
 
         return self.poll(X, ask, np.full(n_labels, -np.inf))
@@ -135,12 +142,25 @@ class GeneralVoters:
                 else:
                     raise
 
-        with threadpool_limits(1, user_api="blas"):
+        with one_blas_thread():
             finished = Parallel(n_jobs=self.n_jobs, require="sharedmem", return_as="generator")(
                 delayed(answer)(model, 0, len(answered)) for model in self.models
             )
             list(tracked(finished, len(self.models), "Voting"))
         return np.ascontiguousarray(out.swapaxes(0, 1))
+
+
+def class_scores(learner: Any, X: Rows, n_labels: int) -> Floats:
+    """Queries by the learner's labels; all minus infinity if its scores are not one for each."""
+    while isinstance(learner, Pipeline) and isinstance(learner[-1], Pipeline | NearestCentroid):
+        learner, X = learner[-1], learner[:-1].transform(X) if len(learner) > 1 else X
+    if isinstance(learner, NearestCentroid) and str(learner.priors) == "uniform":
+        # It predicts by plain distance, but its decision_function scales the features first.
+        return -np.asarray(pairwise_distances(X, learner.centroids_, metric=learner.metric))
+    method = "decision_function" if hasattr(learner, "decision_function") else "predict_proba"
+    scores = np.asarray(getattr(learner, method)(X))
+    scores = scores if scores.ndim == 2 else np.column_stack([np.zeros(len(scores)), scores])
+    return scores if scores.shape[1] == n_labels else np.full((len(scores), n_labels), -np.inf)
 
 
 def _works(ask: Ask, model: int, X: Rows, span: slice) -> bool:
@@ -163,7 +183,8 @@ def _weight_parameter(estimator: Any) -> str:
 
 def _fit_batch(estimator: Any, tasks: list[tuple[Any, ...]]) -> list[Any]:
     # Rounding follows the number of threads, which would otherwise follow n_jobs.
-    with threadpool_limits(1):
+    # The global seeds are the whole process's, so threads take turns, and a learner starts none.
+    with _SEEDED, one_blas_thread(), threadpool_limits(1), parallel_config(backend="sequential"):
         return [_fit_one(estimator, *task) for task in tasks]
 
 
@@ -181,11 +202,17 @@ def _fit_one(
     for name, value in learner.get_params().items():
         if name.split("__")[-1] == "random_state":
             changes[name] = _seed(model, value if isinstance(value, int) else 0)
+        elif name.endswith("decision_function_shape"):  # "ovo" scores pairs of classes.
+            changes[name] = "ovr"
         elif name.endswith("class_weight") and isinstance(value, dict) and own_labels is not None:
             changes[name] = weights_by_place(value, own_labels)
     try:
-        with _global_seed(_seed(model, 0)):
+        # Weights are named for the step that takes them, which metadata routing would refuse.
+        routing = config_context(enable_metadata_routing=False) if options else nullcontext()
+        with _global_seed(_seed(model, 0)), routing:
             learner.set_params(**changes).fit(X, targets, **options)
+    except SystemError:  # What Ctrl-C becomes in compiled code.
+        raise
     except Exception as error:
         return error
     return learner
@@ -203,9 +230,11 @@ def _seed(model: int, users_seed: int) -> int:
 @contextmanager
 def _global_seed(seed: int) -> Iterator[None]:
     """Seed what `random_state` does not reach, such as a shuffling splitter inside a search."""
-    state = np.random.get_state()  # noqa: NPY002
+    numpys, pythons = np.random.get_state(), random.getstate()  # noqa: NPY002
     np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
     try:
         yield
     finally:
-        np.random.set_state(state)  # noqa: NPY002
+        np.random.set_state(numpys)  # noqa: NPY002
+        random.setstate(pythons)

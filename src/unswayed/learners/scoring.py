@@ -84,8 +84,9 @@ class ScoredVoters:
     parallel_blocks = True
 
     def __post_init__(self) -> None:
+        fitting = _SCORES_IN_A_BLOCK // max(self.scorer.width, 1)
         self.block_size = (
-            int(np.clip(_SCORES_IN_A_BLOCK // max(self.scorer.width, 1), 64, 1024)) // 32 * 32
+            min(fitting, 1024) // 32 * 32 if fitting >= 64 else min(4 * fitting + 1, 64)
         )
 
     @classmethod

@@ -26,7 +26,7 @@ class Shards:
         order: The rows of all submodels, once each, in canonical order.
         labels: Each submodel's own labels, sorted, end to end. None in regression.
         label_starts: Where each submodel's run of `labels` begins.
-        parents: For refits, the partition whose seed each one takes.
+        parents: If these are refits or only some of the partitions, the one whose seed each one takes.
     """
 
     rows: Ints
@@ -37,7 +37,7 @@ class Shards:
     labels: Ints | None = None
     label_starts: Ints | None = None
     parents: Ints | None = None
-    #: The size of the ensemble, if these are refits of it.
+    #: The size of the ensemble, if `parents` is set.
     n_parents: int | None = None
 
     def __len__(self) -> int:
@@ -59,6 +59,17 @@ class Shards:
         """At most `count` rows of each submodel."""
         return self._keeping(np.arange(len(self.rows)) - self.starts[self._models()] < count)
 
+    def without_spare(self) -> "Shards":
+        """Without the empty submodels that no attack on disjoint partitions could need.
+
+        Empty ones are all alike, and waking two more than there are others is always enough.
+        """
+        empty = self.sizes == 0
+        kept = np.flatnonzero(~empty | (np.cumsum(empty) <= np.count_nonzero(~empty) + 2))
+        if len(kept) == len(self):
+            return self
+        return replace(self, starts=starts_of(self.sizes[kept]), parents=kept, n_parents=len(self))
+
     def leaving_one_out(self) -> "Shards":
         """For each row of each submodel, that submodel without that row."""
         parents = self._models()
@@ -79,8 +90,8 @@ class Shards:
             self.order,
             None,
             None,
-            parents,
-            len(self),
+            parents if self.parents is None else self.parents[parents],
+            self.n_parents or len(self),
         )
 
     def with_own_labels(self) -> "Shards":

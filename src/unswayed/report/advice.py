@@ -24,4 +24,8 @@ def explain_shortfall(shortfall: Shortfall, summary: Summary) -> Summary:
         words += f". It could support --budget {shortfall.supported}, "
         words += f"which certifies {percent(shortfall.share)}"
         words += " of the queries, averaged over the classes." if classes else " of the queries."
-    return {"explanation": words, "supported_budget": shortfall.supported}
+    return {
+        "explanation": words,
+        "supported_budget": shortfall.supported,
+        "supported_tolerance": None,
+    }

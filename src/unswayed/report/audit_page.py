@@ -18,6 +18,7 @@ from unswayed.report.summary import summarise_classes
 from unswayed.report.tally import ClassTally
 from unswayed.report.terminal import percent
 from unswayed.results import Certificate
+from unswayed.threats import Threat
 
 _TONES = {"robust": "good", "moderate": "fair", "highly vulnerable": "bad", "inconclusive": "fair"}
 _VERDICTS = {
@@ -38,6 +39,11 @@ def write_report(
     notes: Sequence[str] = (),
 ) -> None:
     """Write an audit as one HTML file, with a certified model's test results if they are given."""
+    if not isinstance(audit, Audit):
+        raise InputError(
+            f"write_report takes what audit() returns, not a {type(audit).__name__}; a certificate can "
+            "follow it. For a page on predictions alone, run classify or regress with --report."
+        )
     room = "These features give an attacker most room: their weight times their range is largest."
     page = Page(
         "Poisoning audit",
@@ -112,11 +118,13 @@ def _projection(audit: Audit) -> Section:
 def _add_defence(
     page: Page, audit: Audit, result: Certificate, y_test: Any, numbers: Ints | None
 ) -> None:
+    if not isinstance(result, Certificate):
+        raise InputError(f"certificate must be a classifier's, not a {type(result).__name__}.")
     if y_test is None or len(y_test) != len(result):
         raise InputError("y_test must have one label for each of the certificate's predictions.")
     tally = ClassTally(np.fromiter(audit.classes, object), np.zeros(2, int))
     tally.add(result, y_test, None, np.arange(len(result)) if numbers is None else numbers)
-    budget = audit.best.n_rows
+    budget, threat = audit.best.n_rows, Threat(result.threat, result.unit == "contributors")
     summary, curves, weak = (
         summarise_classes(tally, budget),
         by_class(tally, budget),
@@ -126,14 +134,11 @@ def _add_defence(
     curves.paragraphs = [
         f"A certified model errs on {percent(1 - summary['accuracy'])} of the test rows. "
         "It is right, and proven "
-        f"to stay right against {budget:,} poisoned {result.unit}, on "
+        f"to stay right against {budget:,} {threat.unit} {threat.change}, on "
         f"{percent(summary['certified_accuracy'])}, even if all aim at one of them.",
         *curves.paragraphs,
     ]
     weak.title = "The certified model's weakest predictions"
     page.sections += [curves, weak]
-    page.guaranteed.append(
-        f"Stable ({result.threat}): a certified prediction with radius R stays the same under any R "
-        f"changed {result.unit}."
-    )
+    page.guaranteed.append(f"Stable ({result.threat}): {summary['guarantee']}")
     page.not_guaranteed.append(NOT_GUARANTEED[0])

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from unswayed.files.access import replacing
+from unswayed.files.destinations import replacing
 from unswayed.report.terminal import Grid, plain
 
 _LONGEST_LABEL = 30

@@ -7,18 +7,34 @@ _MOST_CLASSES_SHOWN = 30
 
 
 def headline(summary: Summary) -> str:
-    at = summary.get("certified_at", summary["budget"])
-    unit = summary["unit"] if at != 1 else summary["unit"][:-1]
+    """The figure that is hardest to flatter comes first."""
+    at, count = summary.get("certified_at", summary["budget"]), f"{summary['queries']:,}"
+    certified = f"certified against {at:,} poisoned {summary['unit'][: -1 if at == 1 else None]}"
+    key = "certified" if summary.get("certified_accuracy") is None else "certified_accuracy"
+    scored, share = key != "certified", percent(summary[key])
+    count = f"{summary['scored_queries']:,}" if scored else count
+    if summary["task"] == "classify":
+        worst = summary["worst_class"]
+        fate = f"has {percent(worst[key])}" if worst["predicted"] else "is never predicted"
+        return (
+            f"{percent(summary[f'balanced_{key}'])} are {'right and ' * scored}{certified}, counting "
+            f"each class alike ({share} of all {count}). "
+            f"The worst class, {str(worst['label'])[:40]!r}, {fate}."
+        )
+    if tolerance := summary["tolerance"]:
+        promise = (
+            f"stay within {tolerance} of the truth" if scored else f"move by at most {tolerance}"
+        )
+        return f"{share} of {count} predictions are {certified} to {promise}."
+    unbounded = f", and {percent(summary['unbounded'])} are unbounded" * bool(summary["unbounded"])
     return (
-        f"{percent(summary['certified'])} of {summary['queries']:,} predictions are certified "
-        f"against {at:,} poisoned {unit}{_meaning(summary)}."
+        f"{count} predictions have ranges {certified}. Their median width is "
+        f"{amount(summary['median_width'])}{unbounded}."
     )
 
 
 def show_run(summary: Summary) -> None:
     say(headline(summary), "bold")
-    if (right := summary.get("certified_accuracy")) is not None:
-        say(f"{percent(right)} are right, and certified to stay right.", "bold")
     say(f"Stable ({summary['threat']}): {summary['guarantee']}")
     abstained = f" {summary['abstained']:,} got no vote and are guesses." * bool(
         summary["abstained"]
@@ -38,13 +54,6 @@ def show_outside(summary: Summary) -> None:
     say("This holds only if each model was trained on its assigned rows alone.")
     rows = ([row["budget"], percent(row["certified"])] for row in summary["budgets"])
     show_table(["Budget", f"Certified, of {summary['queries']:,}"], rows)
-
-
-def _meaning(summary: Summary) -> str:
-    if summary["task"] == "classify":
-        return ""
-    tolerance = summary["tolerance"]
-    return f": they move by at most {tolerance}" if tolerance else ": their range is bounded"
 
 
 def class_tables(summary: Summary) -> list[Grid]:
@@ -96,7 +105,12 @@ def _accuracy_table(summary: Summary, classes: list[Summary], at: int) -> Grid:
 def number_tables(summary: Summary) -> list[Grid]:
     judged = summary.get("accuracy") is not None
     by_budget = (
-        ["Budget", "Certified", "Median range", *["Right and certified"] * judged],
+        [
+            "Budget",
+            f"Moves at most {summary['tolerance']}" if summary["tolerance"] else "Bounded",
+            "Median range",
+            *["Right and certified"] * judged,
+        ],
         [
             [row["budget"], percent(row["certified"]), amount(row["median_width"])]
             + [percent(row.get("certified_accuracy"))] * judged

@@ -23,21 +23,25 @@ NOT_GUARANTEED = [
 
 def write_run_report(path: Path, summary: Summary, tally: ClassTally | NumberTally) -> None:
     lines = [f"Learned from {summary['training_rows']:,} rows: {summary['method']}."]
-    if (right := summary.get("certified_accuracy")) is not None:
-        lines.insert(0, f"{percent(right)} are right, and certified to stay right.")
+    right = summary.get("certified_accuracy")
     if summary["shortfall"]:
         lines.append(summary["shortfall"]["explanation"])
     if isinstance(tally, ClassTally):
         curves = by_class(tally, summary["certified_at"])
         curves.tables = class_tables(summary)
         sections = [curves, weakest(tally)]
-        shares = [row.get("certified_accuracy", row["certified"]) for row in summary["classes"]]
-        # Each class counts alike, so that always giving the commonest label does not look good.
-        score = float(np.mean([share for share in shares if share is not None]))
-        lines.insert(int(right is not None), _balance(summary, score))
+        score = summary["balanced_certified" if right is None else "balanced_certified_accuracy"]
+        if "majority" in summary:
+            majority = percent(summary["majority"]["accuracy"])
+            lines.insert(0, f"Always giving the commonest label is right {majority} of the time.")
     else:
         sections = [_by_budget(summary), _widest(tally)]
-        score = summary["certified"] if right is None else right
+        # Without a tolerance, nothing says whether a range is narrow enough.
+        score = (
+            min(summary["certified"], 1 if summary["tolerance"] else _FAIR)
+            if right is None
+            else right
+        )
     Page(
         "Certified predictions",
         headline(summary),
@@ -85,14 +89,6 @@ def weakest(tally: ClassTally) -> Section:
     return Section(
         "The weakest predictions", [about], tables=[_by_row(rows["name"].to_numpy(), columns)]
     )
-
-
-def _balance(summary: Summary, score: float) -> str:
-    balanced = f"Counting each class alike, it is {percent(score)}."
-    if "majority" not in summary:
-        return balanced
-    majority = percent(summary["majority"]["accuracy"])
-    return f"{balanced} Always giving the commonest label is right {majority} of the time."
 
 
 def _by_budget(summary: Summary) -> Section:

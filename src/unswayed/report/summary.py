@@ -1,14 +1,15 @@
 """The facts of one run as plain data: what `--json` prints, and what the terminal shows."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from decimal import ROUND_CEILING, Context
 from typing import Any
 
 import numpy as np
 
-from unswayed.arrays import Bools, Ints
+from unswayed.arrays import Array, Bools, Ints
 from unswayed.report.tally import ClassTally, NumberTally
 from unswayed.results import Certificate, Interval, Predictions
-from unswayed.scores import median_radius, share, steady
+from unswayed.scores import certified_by_class, expected_classes, median_radius, share, steady
 from unswayed.threats import Threat
 
 Summary = dict[str, Any]
@@ -70,15 +71,41 @@ def summarise_classes(tally: ClassTally, budget: int | None) -> Summary:
             if compared
             else [None] * len(known),
         }
+    summary |= _each_class_alike(columns, np.bincount(said, n * (radius >= at), len(known)))
     summary["classes"] = [
         dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
     ]
     return summary
 
 
+def _each_class_alike(columns: dict[str, Any], certified: Array) -> Summary:
+    predicted, scored = np.array(columns["predicted"]), "queries" in columns
+    due = (
+        np.array(columns["queries"])
+        if scored
+        else expected_classes(np.array(columns["training_rows"]), predicted)
+    )
+    shares = certified_by_class(certified, predicted, due)
+    shares = np.where(due > 0, shares, np.nan) if scored else shares
+    name = "certified_accuracy" if scored else "certified"
+    judged = np.array(columns[name], float) if scored else shares
+    worst = int(np.nanargmin(judged))
+    return {
+        "balanced_certified": float(np.nanmean(shares)),
+        "worst_class": {
+            "label": columns["label"][worst],
+            "predicted": int(predicted[worst]),
+            name: float(judged[worst]),
+        },
+    }
+
+
 def summarise_numbers(tally: NumberTally) -> Summary:
     summary = _common("regress", tally.example, tally.budget, tally.n_queries, tally.n_abstained)
     summary["tolerance"] = None if tally.tolerance is None else str(tally.tolerance)
+
+    summary["unbounded"] = tally.counts["unbounded", tally.budget] / tally.n_queries
+    summary["shortfall"] = _tolerance_shortfall(tally)
 
     def right(name: object) -> float | None:
         return tally.counts["right", name] / tally.n_scored if tally.tolerance else None
@@ -103,6 +130,21 @@ def summarise_numbers(tally: NumberTally) -> Summary:
         for row in rows:
             row["certified_accuracy"] = right(row["budget"])
     return summary | next(row for row in rows if row["budget"] == tally.budget) | {"budgets": rows}
+
+
+def _tolerance_shortfall(tally: NumberTally) -> Summary | None:
+    if tally.tolerance is None or 2 * tally.counts["steady", tally.budget] >= tally.n_queries:
+        return None
+    needed = float(np.quantile(tally.sample["needed"].to_numpy(), 0.5, method="higher"))
+    words = f"At this budget, under half of the predictions stay within {tally.tolerance}. "
+    enough = None
+    if np.isfinite(needed):
+        rounded = Context(2, ROUND_CEILING).create_decimal_from_float(needed * (1 + 1e-9))
+        enough = str(replace(tally.tolerance, amount=float(rounded)))
+    words += (
+        f"Half would with --tolerance {enough}." if enough else "No tolerance is enough for half."
+    )
+    return {"explanation": words, "supported_budget": None, "supported_tolerance": enough}
 
 
 def summarise_outside(result: Certificate | Interval, budget: int | None) -> Summary:

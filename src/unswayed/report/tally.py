@@ -113,6 +113,8 @@ class NumberTally(Tally):
             )
         sizes = {budget: high - low for budget, (low, high) in ranges.items()}
         sizes |= {name: np.abs(own - truth) for name, own in guesses.items()}
+        sizes["needed"] = self.tolerance.needed(result) if self.tolerance else unknown
+        self.counts["unbounded", self.budget] += int((~steady(result, None)).sum())
         both = pd.concat(
             [self.sample, pd.DataFrame(sizes, self.n_queries + np.arange(len(result)))]
         )

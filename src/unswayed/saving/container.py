@@ -11,7 +11,8 @@ import numpy as np
 
 from unswayed.arrays import Array
 from unswayed.errors import InputError
-from unswayed.files.access import reading, replacing
+from unswayed.files.access import reading
+from unswayed.files.destinations import replacing
 
 VERSION = 1
 _NAME = b"unswayed model, format "
@@ -24,7 +25,7 @@ def write_container(path: Path, document: dict[str, Any], arrays: Sequence[Array
     listed = document | {"arrays": [[one.dtype.str, one.shape] for one in arrays]}
     head = b"%s%d\n%s\n" % (_NAME, VERSION, json.dumps(listed, allow_nan=False).encode())
     checksum = hashlib.sha256()
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path, private=True) as scratch, scratch.open("wb") as file:
         for part in (np.frombuffer(head, np.uint8), *arrays):
             for piece in (part.reshape(-1).view(np.uint8).data, bytes(-part.nbytes % _ALIGNMENT)):
                 checksum.update(piece)

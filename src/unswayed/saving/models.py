@@ -148,3 +148,7 @@ def _restored(value: Any, objects: list[Any], arrays: list[Array]) -> Any:
         if tag == "objects"
         else {"tuple": tuple, "dict": dict}[tag](parts)
     )
+
+
+def holdings(model: StableEstimator) -> str:
+    return "training rows, or what can be worked out about them"

@@ -14,7 +14,14 @@ from unswayed.compute import even_blocks, in_threads, thread_count
 from unswayed.errors import InputError
 from unswayed.learners.reuse import Earlier
 from unswayed.stable.training import Training
-from unswayed.tables.rows import count_rows, index_of, indexable, take_rows, without_negative_zeros
+from unswayed.tables.rows import (
+    count_rows,
+    index_of,
+    indexable,
+    take_rows,
+    unmasked,
+    without_negative_zeros,
+)
 from unswayed.tables.targets import read_contributors
 from unswayed.threats import Threat
 
@@ -54,7 +61,7 @@ class StableEstimator(BaseEstimator):
         if params:
             raise TypeError(f"fit() got unexpected arguments: {', '.join(params)}.")
         if weights is not None:
-            weights = np.asarray(weights, dtype=np.float64).reshape(-1)
+            weights = np.asarray(unmasked(weights), dtype=np.float64).reshape(-1)
         contributors = read_contributors(groups)
         self.threat_ = Threat(self.threat, by_contributor=contributors is not None)
         targets = self._read_targets(y, contributors)

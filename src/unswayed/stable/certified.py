@@ -15,6 +15,7 @@ from unswayed.errors import InputError, require_count
 from unswayed.features.images import as_images
 from unswayed.files.sheet import Layout
 from unswayed.learners.reuse import Earlier
+from unswayed.learners.shards import MAX_CLASSES
 from unswayed.learners.tabular.learner import TableLearner
 from unswayed.results import Certificate, Interval
 from unswayed.stable.base import StableEstimator
@@ -208,6 +209,15 @@ class CertifiedClassifier(_Certified, StableClassifier):
     def looks_like_amounts(self) -> bool:
         """Whether there are so many labels that regression was probably meant."""
         return bool(len(self.classes_) > max(20, self.label_counts_.sum() / 5))
+
+    def _check_labels(self, n_labels: int, n_rows: int) -> None:
+        super()._check_labels(n_labels, n_rows)
+        if n_labels > max(MAX_CLASSES, n_rows / 5):
+            raise InputError(
+                f"the target has {len(self.labels_.values):,} labels, with under five rows for each, "
+                "like an identifier or an amount. Name another column, use regress, or list the "
+                "labels in the settings."
+            )
 
     def _closed_labels(self) -> Any:
         return self.settings_.labels if self.labels is None else self.labels

@@ -8,10 +8,11 @@ from sklearn.base import ClassifierMixin
 
 from unswayed.arrays import Array, Floats, Hashes, Ints, Rows
 from unswayed.errors import InputError
+from unswayed.learners.shards import MAX_CLASSES
 from unswayed.results import Certificate
 from unswayed.stable.base import StableEstimator
 from unswayed.stable.training import Training
-from unswayed.tables.targets import LabelKey, exact_key, read_labels
+from unswayed.tables.targets import LabelKey, count_honest_labels, exact_key, read_labels
 
 MAX_LABELS = 100_000
 
@@ -63,6 +64,13 @@ class StableClassifier(ClassifierMixin, StableEstimator):
         part.labels_, part.open_labels_ = self.labels_, self.open_labels_ or open_labels
         return part.fit_training(training)
 
+    def _check_labels(self, n_labels: int, n_rows: int) -> None:
+        if n_labels > MAX_LABELS:
+            raise InputError(
+                f"the target has {len(self.labels_.values):,} labels, and the limit is {MAX_LABELS:,}; "
+                "for amounts, use a regressor."
+            )
+
     def _closed_labels(self) -> Any:
         return self.labels
 
@@ -74,10 +82,9 @@ class StableClassifier(ClassifierMixin, StableEstimator):
             closed=self._closed_labels(),
             contributors=contributors,
         )
-        if len(self.labels_.values) > MAX_LABELS:
-            raise InputError(
-                f"the target has {len(self.labels_.values):,} labels, and the limit is {MAX_LABELS:,}; "
-                "for amounts, use a regressor."
+        if not self.labels_.closed and len(self.labels_.values) > min(MAX_LABELS, MAX_CLASSES):
+            self._check_labels(
+                *count_honest_labels(codes, contributors, getattr(self, "budget", 0) or 0)
             )
         self.open_labels_ = self._closed_labels() is None and not self.threat_.only_removes
         self.classes_ = self.labels_.values[self.labels_.sorted_order()]

@@ -17,13 +17,17 @@ from unswayed.threats import Threat
 MAX_COST = 64
 
 
-def as_submodel(estimator: Any, threat: Threat, seed: int) -> Any:
-    """A stable estimator, set to certify whatever one change can do to one partition's rows."""
+def as_submodel(estimator: Any, threat: Threat, seed: int, may_be_full: bool) -> Any:
+    """A stable estimator, set to certify whatever one change can do to one partition's rows.
+
+    In a partition that is full, a row that comes pushes another out, and one that goes lets
+    another in. Either is a rewrite.
+    """
     if not isinstance(estimator, StableEstimator):
         return estimator
     # A rewrite counts as two changes of buckets. A blanked or filled target removes or adds a row.
     inner = {"remove": "remove", "relabel": "rewrite"}.get(threat.name, "add_remove")
-    submodel = clone(estimator).set_params(threat=inner, n_jobs=1)
+    submodel = clone(estimator).set_params(threat="rewrite" if may_be_full else inner, n_jobs=1)
     if "seed" in submodel.get_params(deep=False):  # Under one hash, its rows would stay together.
         submodel.set_params(seed=(seed + 1 + submodel.seed) % 2**32)
     return submodel

@@ -38,6 +38,8 @@ class _Neighbours(StableEstimator):
     def describe(self) -> str:
         if self.radius is not None:
             return f"the rows within {self.metric} distance {self.radius:g}"
+        if not self.n_per_class and self._size() >= len(self.space_):
+            return f"all {len(self.space_):,} rows, which are too few to pick the nearest from"
         which = "of each class" if self.n_per_class else "rows"
         return f"the {self._size():,} nearest {which} by {self.metric} distance"
 

@@ -14,7 +14,7 @@ from unswayed.errors import InputError, require_choice, require_count
 from unswayed.results import Certificate, Interval
 from unswayed.stable.regressor import limits_for
 from unswayed.stable.training import Training
-from unswayed.tables.rows import identity_keys, indexable
+from unswayed.tables.rows import identity_keys, indexable, unmasked
 from unswayed.tables.targets import is_labelled, one_column, read_contributors, read_labels
 from unswayed.threats import Threat
 
@@ -74,7 +74,7 @@ class Partitioning:
         `labels` closes the set of labels; a vote for another abstains.
         """
         votes = self._checked(
-            np.asarray(votes, None if isinstance(votes, np.ndarray) else object), 2
+            votes if isinstance(votes, np.ndarray) else np.array(votes, object), 2
         )
         codes, known = read_labels(votes.ravel(), self._ensemble.threat, closed=labels)
         if not len(known.values):
@@ -145,7 +145,7 @@ class Partitioning:
         return array
 
     def _numbers(self, values: Any, dimensions: int) -> Floats:
-        array = self._checked(np.asarray(values), dimensions)
+        array = self._checked(np.asarray(unmasked(values)), dimensions)
         if array.dtype.kind not in "biuf":
             raise InputError(f"scores and numeric votes must be numbers, not {array.dtype}.")
         return array if array.dtype in (np.float32, np.float64) else array.astype(np.float64)

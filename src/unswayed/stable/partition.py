@@ -31,6 +31,7 @@ class PartitionEnsemble(StableEstimator):
     max_rows: int | None
     seed: int
     covering = False
+    polled_: Array | None = None
 
     def votes(self, X: Rows) -> Array:
         """Queries by submodels: a number, or NaN for an abstention."""
@@ -38,7 +39,13 @@ class PartitionEnsemble(StableEstimator):
 
     def cast(self, X: Rows) -> Array:
         """The submodels' votes as they give them: label numbers, or floats."""
-        return self._poll(X, lambda rows, _: (self.voters_.votes(rows),))[0]
+        votes = self._poll(X, lambda rows, _: (self.voters_.votes(rows),))[0]
+        if self.polled_ is None:
+            return votes
+        silence = np.nan if votes.dtype.kind == "f" else -1
+        everyone = np.full((len(votes), self.ensemble_.n_models), silence, votes.dtype)
+        everyone[:, self.polled_] = votes
+        return everyone
 
     def reusable(self) -> dict[bytes, Any]:
         return self.voters_.reusable()
@@ -72,8 +79,9 @@ class PartitionEnsemble(StableEstimator):
             )
         else:
             shards, self.partitions_ = training.shards(self.ensemble_, seed)
-            self.voters_ = self._fit_voters(training, shards)
-        self.n_abstaining_ = int(np.count_nonzero(~self.voters_.fitted))
+            shards = shards.without_spare() if self.spread == 1 else shards
+            self.voters_, self.polled_ = self._fit_voters(training, shards), shards.parents
+        self.n_abstaining_ = self.ensemble_.n_models - int(self.voters_.fitted.sum())
         return shards
 
     def _most_rows(self) -> int:
@@ -81,7 +89,12 @@ class PartitionEnsemble(StableEstimator):
         return min(own, getattr(self.estimator, "most_rows", own))
 
     def _fit_voters(self, training: Training, shards: Shards) -> Voters:
-        learner = as_submodel(self.estimator, training.threat, self.seed)
+        learner = as_submodel(
+            self.estimator,
+            training.threat,
+            self.seed,
+            self.max_rows is not None and getattr(self, "max_cost", 1) > 1,
+        )
         batched = hasattr(learner, "fit_voters")
         shards = shards.first(self._most_rows())
         if training.is_classes:

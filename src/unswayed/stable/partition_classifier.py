@@ -106,7 +106,7 @@ class PartitionClassifier(PartitionEnsemble, StableClassifier):
             return winners, radii
 
         winners, radii = self._poll(
-            X, bound, ensemble.n_models * n_labels * (runoff or bool(self.trigger))
+            X, bound, len(self.voters_.fitted) * n_labels * (runoff or bool(self.trigger))
         )
         return winners, radii
 
@@ -124,7 +124,7 @@ class PartitionClassifier(PartitionEnsemble, StableClassifier):
 
     def _reachable(self, X: Rows, trigger: Trigger) -> Bools:
         reachable = np.zeros(
-            (count_rows(X), self.ensemble_.n_models, max(len(self.labels_.values), 2)), bool
+            (count_rows(X), len(self.voters_.fitted), max(len(self.labels_.values), 2)), bool
         )
         for model, affine, matrix in self._affines(X):
             labels = np.asarray(self.voters_.labels_of(model))

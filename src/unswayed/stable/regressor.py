@@ -9,7 +9,7 @@ from unswayed.arrays import Array, Bools, Floats, Hashes, Ints, Rows
 from unswayed.errors import InputError, require_count
 from unswayed.results import Certificate, Interval
 from unswayed.stable.base import StableEstimator
-from unswayed.tables.rows import count_rows
+from unswayed.tables.rows import count_rows, unmasked
 from unswayed.tables.schema import Schema
 from unswayed.tables.targets import read_values
 
@@ -82,7 +82,7 @@ def limits_for(low: Any, high: Any, n_queries: int) -> tuple[Floats, Floats]:
         raise InputError("give low, high or both; for the range at a budget, use interval.")
     limits = []
     for limit, absent in (low, -np.inf), (high, np.inf):
-        given = np.asarray(absent if limit is None else limit, dtype=np.float64)
+        given = np.asarray(absent if limit is None else unmasked(limit), dtype=np.float64)
         if given.shape not in ((), (n_queries,)) or np.isnan(given).any():
             raise InputError("a limit must be a number, or one number for each query.")
         limits.append(np.broadcast_to(given, n_queries))

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from unswayed.arrays import Rows
 from unswayed.results import Certificate, Interval
-from unswayed.scores import balanced_share, steady
+from unswayed.scores import certified_by_class, expected_classes, steady
 from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
 from unswayed.tables.targets import exact_key, match_labels
 
@@ -55,4 +55,9 @@ def _share_certified(model: Any, result: Certificate | Interval) -> float:
     if isinstance(result, Interval):
         return float(np.mean(steady(result, None)))
     classes = match_labels(result.prediction.tolist(), model.classes_.tolist(), exact_key)
-    return balanced_share(result.radius >= model.budget, classes)
+    predicted, certified = (
+        np.bincount(classes, own, len(model.classes_))
+        for own in (None, result.radius >= model.budget)
+    )
+    due = expected_classes(model.label_counts_[model.labels_.sorted_order()], predicted)
+    return float(np.nanmean(certified_by_class(certified, predicted, due)))

@@ -89,7 +89,7 @@ def tune(
     budget = require_count("budget", budget, 1, MAX_BUDGET)
     within = None if tolerance is None else Tolerance.parse(str(tolerance))
     kind = CertifiedClassifier if within is None else CertifiedRegressor
-    kept = {"schema": dict(schema)} if schema else {}
+    kept = {"schema": {k: v for k, v in schema.items() if v is not None}} if schema else {}
     cell_schema = Schema(**Settings.of(kept).schema)
     rows, targets = read_raw(X, cell_schema), as_objects(one_column(y, "y"))
     names = None if groups is None else as_objects(one_column(groups, "groups"))

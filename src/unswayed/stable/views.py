@@ -7,7 +7,7 @@ import numpy as np
 
 from unswayed.arrays import Rows
 from unswayed.errors import InputError, Note
-from unswayed.features.encoder import TextEncoder
+from unswayed.features.encoder import TextEncoder, locate
 from unswayed.features.images import PhotoFeatures, ShapeFeatures, as_images
 from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM, ScaledCells
 from unswayed.features.spectral import MOST_GRAPH_ROWS, SpectralEmbedding
@@ -15,7 +15,7 @@ from unswayed.features.vectors import cells_of, logs_of, numbers_of, texts_of
 from unswayed.stable.cascade import ByStage
 from unswayed.stable.settings import Settings
 from unswayed.stable.training import RemoteTable, Training
-from unswayed.tables.rows import indexable, without_negative_zeros
+from unswayed.tables.rows import indexable, unmasked, without_negative_zeros
 from unswayed.tables.schema import Schema
 from unswayed.tables.table import Table, read_table
 
@@ -32,6 +32,7 @@ def read_raw(X: Rows, schema: Schema, columns: Sequence[str] | None = None) -> R
     """Images, if X is an array of more than two dimensions; otherwise a table of canonical cells."""
     if isinstance(X, RemoteTable):
         return X
+    X = unmasked(X)
     # Were it enough for one item not to be an image, that item could turn the rest into a table.
     listed = isinstance(X, list | tuple) and any(getattr(row, "ndim", 0) > 1 for row in X)
     if listed and len({getattr(row, "shape", None) for row in X}) > 1:
@@ -56,6 +57,9 @@ def natural_features(X: Rows) -> str:
 class Views:
     """Each name is a `features` setting. What is learned is learned in an order that ignores labels."""
 
+    #: The encoder's revision and digest.
+    pinned: tuple[str | None, str | None] = None, None
+
     def __init__(self, names: Sequence[str], settings: Settings, n_jobs: int | None) -> None:
         self.names, self.settings, self.n_jobs = names, settings, n_jobs
         self.scaled: ScaledCells | None = None
@@ -65,6 +69,8 @@ class Views:
         """Learn what the threat allows, and return the training rows as the model takes them."""
         X, made = training.X, {}
         self._check(training)
+        if "encoder" in self.names:
+            self.pinned = locate(str(self.settings.encoder))[-2:]
         self.under_graph = "scaled" if natural_features(X) == "table" else natural_features(X)
         if {"scaled", "spectral"} & set(self.names):
             order = np.asarray(training.trusted_rows())
@@ -128,4 +134,4 @@ class Views:
             return self.scaled(X)
         if name == "spectral" and self.embedding is not None:
             return self.embedding.place(self._view(self.under_graph, X, made))
-        return TextEncoder(str(self.settings.encoder)).transform(texts_of(X))
+        return TextEncoder(str(self.settings.encoder), *self.pinned).transform(texts_of(X))

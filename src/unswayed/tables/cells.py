@@ -6,6 +6,7 @@ A cell is read by itself and never by its neighbours, so no row can change how a
 import math
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -53,6 +54,9 @@ def tidy_name(name: object) -> str:
 
 def tidy_text(strings: pa.Array) -> pa.Array:
     """Text in lower case, in one Unicode form, with single spaces."""
+    strings = pc.utf8_slice_codeunits(
+        strings, 0, 100 * MAX_CELL_LENGTH
+    )  # NFKC can grow it 18-fold.
     strings = pc.utf8_lower(pc.utf8_normalize(strings, "NFKC"))
     strings = pc.replace_substring_regex(
         strings, r"[\s\pZ\x00\x{feff}]{2,}|[\t-\r\x00\x{feff}]", " "
@@ -62,21 +66,41 @@ def tidy_text(strings: pa.Array) -> pa.Array:
 
 def as_column(values: Any) -> pa.Array | Array:
     """A series, array or list as an Arrow array, or a NumPy one of numbers, times or objects."""
-    if isinstance(values, pa.ChunkedArray):
-        return values.combine_chunks()
-    if isinstance(values, pa.Array):
-        return values
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return plain_arrow(values)
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.array(None), as_objects(values.data))
     # Not through Arrow, which calls a column of objects text after a look at its first rows.
     if isinstance(getattr(values, "dtype", None), np.dtype):
         values = values if isinstance(values, np.ndarray) else np.asarray(values)
         return values if values.dtype.kind in "biufmMO" else values.astype(object)
     series = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(series, nw.Series):
-        try:
-            return as_column(series.to_arrow())
-        except (pa.ArrowException, TypeError, ValueError):
-            return as_column(series.to_list())
+        # Polars hands Arrow the addresses of its objects.
+        with suppress(pa.ArrowException, TypeError, ValueError):
+            if series.dtype != nw.Object:
+                return as_column(series.to_arrow())
+        return as_column(series.to_list())
     return np.fromiter(values, dtype=object)
+
+
+def plain_arrow(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """One array with no dictionary, whose text is valid UTF-8 and may pass 2 GB."""
+    if isinstance(column, pa.ChunkedArray):
+        chunks = [plain_arrow(chunk) for chunk in column.chunks or [pa.array([], column.type)]]
+        return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
+    if pa.types.is_dictionary(column.type):
+        return plain_arrow(column.dictionary).take(column.indices)
+    if column.type in (pa.binary(), pa.binary_view()):
+        return column.cast(pa.large_binary())
+    if column.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        return column
+    try:
+        column.validate(full=True)
+    except pa.ArrowInvalid:
+        cells = column.cast(pa.large_binary()).to_pylist()
+        return as_strings(None if cell is None else cell.decode(errors="replace") for cell in cells)
+    return column.cast(pa.large_string())
 
 
 def read_cells(values: Any, schema: Schema, *, dates: bool = True) -> Cells:
@@ -88,10 +112,8 @@ def read_cells(values: Any, schema: Schema, *, dates: bool = True) -> Cells:
         if column.dtype.kind not in "mM":
             return _numeric(column)
         column = pa.array(column.astype(f"{column.dtype.kind}8[us]"))
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
     kind = column.type
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
+    if pa.types.is_large_string(kind):
         return _read_strings(column, schema, dates)
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return _numeric(column.cast(pa.float64(), safe=False))
@@ -114,7 +136,8 @@ def python_values(column: pa.Array | Array) -> Iterable[Any]:
             return None
 
     if isinstance(column, np.ndarray):
-        return column
+        # NumPy turns nanoseconds into bare integers.
+        return column.astype(f"{column.dtype.kind}8[us]") if column.dtype.kind in "mM" else column
     try:
         return list(column.to_pylist())
     except (OverflowError, ValueError):
@@ -129,7 +152,7 @@ def as_objects(values: Any) -> Array:
 
 def is_missing(value: object) -> bool:
     """Whether a Python value is one of the libraries' missing values."""
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return True
     if isinstance(value, Decimal):
         return value.is_nan()
@@ -191,7 +214,6 @@ def _number_or_text(value: object, depth: int = 0) -> float | str:
 
 
 def _read_strings(strings: pa.Array, schema: Schema, dates: bool) -> Cells:
-    strings = strings.cast(pa.large_string())
     if len(strings) == 1 and strings.nbytes <= _MOST_BYTES_TO_REMEMBER:
         return _read_one(strings[0].as_py(), schema.decimal, schema.date_order, dates)
     return _read_many(strings, schema, dates)

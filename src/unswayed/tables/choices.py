@@ -5,6 +5,9 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
+
+from unswayed.arrays import Hashes, Ints
 from unswayed.threats import Threat
 
 Choice = TypeVar("Choice", bound=Hashable)
@@ -40,3 +43,8 @@ def commonest(backers: Mapping[Choice, int], threat: Threat) -> tuple[Choice, in
     runner_up = max((count for choice, count in backers.items() if choice != winner), default=0)
     lead = max(backers[winner] - runner_up - 1, 0)
     return winner, lead // 2 if threat.replaces else lead
+
+
+def past_the_budget(rows: Ints, contributors: Hashes | None, budget: int) -> bool:
+    """Whether these rows are too many to be the attacker's, so that they may stop the job."""
+    return len(rows if contributors is None else np.unique(contributors[rows])) > max(budget, 1)

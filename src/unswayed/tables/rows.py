@@ -19,6 +19,8 @@ def indexable(X: Rows) -> Rows:
     """X as it is, unless its rows cannot be picked."""
     if sparse.issparse(X):
         return X.tocsr()
+    if isinstance(X, np.ma.MaskedArray):
+        return unmasked(X)
     if X is None or isinstance(X, str | bytes | dict) or getattr(X, "shape", None) == ():
         raise InputError(f"X must hold rows, as an array, frame or list does; got {type(X)}.")
     if nw.dependencies.is_polars_lazyframe(X):
@@ -28,6 +30,15 @@ def indexable(X: Rows) -> Rows:
     if isinstance(X, list | tuple | Table | np.ndarray) or _wrap(X) is not None:
         return X
     return np.asarray(X) if hasattr(X, "__array__") else list(X)
+
+
+def unmasked(values: Any) -> Any:
+    """A masked array with NaN or None for its masked cells; anything else as it is."""
+    if not isinstance(values, np.ma.MaskedArray):
+        return values
+    if values.dtype.kind not in "biuf":
+        return as_column(values)
+    return np.where(np.ma.getmaskarray(values), np.nan, values.data)
 
 
 def count_rows(X: Rows) -> int:

@@ -79,7 +79,8 @@ def columns_of(X: Rows) -> tuple[tuple[str, ...] | None, list[Any]]:
             return None, [X]
         return None, [list(column) for column in zip(*X, strict=True)]
     if isinstance(X, np.ndarray) and X.ndim > 1:
-        return None, list(np.asarray(X).reshape(len(X), int(np.prod(X.shape[1:]))).T)
+        cells = X if isinstance(X, np.ma.MaskedArray) else np.asarray(X)
+        return None, list(cells.reshape(len(X), int(np.prod(X.shape[1:]))).T)
     return None, [X]
 
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from numbers import Real
@@ -51,12 +51,14 @@ class Labels:
         values: The labels as they were written, in that order.
         caps: For each label that could be written in several ways, how safe the chosen way is.
         merged: The spellings of each label that is written in several ways.
+        usual_type: If labels are of several types, the commonest, and how safe that choice is.
     """
 
     values: Array
     caps: dict[int, Cap] = field(default_factory=dict)
     merged: dict[int, str] = field(default_factory=dict)
     closed: bool = False
+    usual_type: tuple[str, Cap] | None = None
 
     def sorted_order(self) -> Ints:
         """The order in which scikit-learn lists classes."""
@@ -68,6 +70,10 @@ class Labels:
 
 def one_column(values: Any, name: str) -> Any:
     """The values as a column, whether they came flat or as a table of width one."""
+    if isinstance(
+        values, pa.Array | pa.ChunkedArray
+    ):  # Through NumPy, one gap makes floats of all.
+        return as_column(values)
     if not hasattr(values, "shape") and hasattr(values, "__array__"):
         values = np.asarray(values)
     if values is None or isinstance(values, str) or not hasattr(values, "__len__"):
@@ -84,15 +90,13 @@ def one_column(values: Any, name: str) -> Any:
 
 
 def without_padding(column: pa.Array | Array) -> pa.Array | Array:
-    """A column without the spaces around its text."""
+    """What `as_column` gave, without the spaces around its text."""
     if isinstance(column, np.ndarray):
         trim = np.frompyfunc(lambda cell: cell.strip() if isinstance(cell, str) else cell, 1, 1)
         return trim(column) if column.dtype == object else column
-    plain = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-    if plain.type not in (pa.string(), pa.large_string()):
+    if column.type != pa.large_string():
         return column
-    # Arrow's own trimming raises on a cell that is not UTF-8.
-    return pc.replace_substring_regex(plain, f"^{_SPACE}+|{_SPACE}+$", "")
+    return pc.replace_substring_regex(column, f"^{_SPACE}+|{_SPACE}+$", "")
 
 
 def exact_key(label: object) -> LabelKey:
@@ -155,7 +159,38 @@ def read_labels(
             caps[code] = Cap(radius, f"the commonest spelling of one label ({listed})")
             merged |= {code: listed} if len(counts) > 1 else {}
     kind = column.dtype if isinstance(column, np.ndarray) and column.dtype.kind in "biuf" else None
-    return codes[spelling_of_row], Labels(_label_array(values, kind), caps, merged)
+    codes, usual_type = codes[spelling_of_row], None
+    types = [
+        storage_type(label) if found else None for label, found in zip(spellings, keys, strict=True)
+    ]
+    if key is tidy_key and len(set(types) - {None}) > 1:
+        labelled = codes != NO_LABEL
+        owners = None if contributors is None else contributors[labelled].tolist()
+        usual_type = commonest_type(
+            count_backers(np.array(types, object)[spelling_of_row[labelled]], owners), threat
+        )
+    return codes, Labels(_label_array(values, kind), caps, merged, usual_type=usual_type)
+
+
+def storage_type(label: object) -> str:
+    """Labels can share a typed column where this is the same."""
+    too_long = type(label) is int and not -(2**63) <= label < 2**63
+    return "long" if too_long else type(label).__name__
+
+
+def commonest_type(backers: Mapping[str, int], threat: Threat) -> tuple[str, Cap]:
+    name, radius = commonest(backers, threat)
+    return name, Cap(radius, "the commonest type of the labels (list them in a settings file)")
+
+
+def count_honest_labels(codes: Ints, contributors: Hashes | None, budget: int) -> tuple[int, int]:
+    """How many labels and rows are left without the `budget` rows or contributors that bring most."""
+    labelled, budget = codes != NO_LABEL, max(budget, 1)
+    if contributors is None:
+        return len(pd.unique(codes[labelled])) - budget, int(labelled.sum())
+    owners, own = pd.factorize(contributors[labelled])[0], pd.Series(codes[labelled])
+    rest = own[~np.isin(owners, own.groupby(owners).nunique().nlargest(budget).index)]
+    return rest.nunique(), len(rest)
 
 
 def is_labelled(column: Any) -> Bools:
@@ -202,12 +237,18 @@ def read_contributors(groups: Any) -> Hashes | None:
 
 def _distinct(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
     """The distinct spellings in a column, and each row's place among them."""
+    if isinstance(column, pa.Array) and pa.types.is_floating(column.type):
+        column = np.asarray(column)
     if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
         native = column.astype(column.dtype.newbyteorder("="), copy=False)
         native = native + 0.0 if native.dtype.kind == "f" else native  # -0.0 becomes 0.0
         place_of_row, found = pd.factorize(native, use_na_sentinel=False)
         return found.tolist(), place_of_row
-    if isinstance(column, pa.Array) and column.type in (pa.string(), pa.large_string()):
+    if isinstance(column, pa.Array) and (
+        column.type == pa.large_string()
+        or pa.types.is_integer(column.type)
+        or column.type == pa.bool_()
+    ):
         encoded = column.dictionary_encode(null_encoding="encode")
         ways, place_of_entry = _distinct(as_objects(encoded.dictionary), tidy)
         return ways, place_of_entry[np.asarray(encoded.indices)]

@@ -5,7 +5,14 @@ from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator
 
 from unswayed.arrays import Array, Ints, Rows, starts_of
-from unswayed.compute import blocks, in_threads, one_blas_thread, thread_count, tracked
+from unswayed.compute import (
+    blocks,
+    ending_with_this_process,
+    in_threads,
+    one_blas_thread,
+    thread_count,
+    tracked,
+)
 from unswayed.errors import InputError
 from unswayed.features.cells import CellFeatures
 from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM
@@ -82,7 +89,11 @@ def fit_partitions(
     ):
         jobs = (delayed(_fit_batch)(*task(batch)) for batch in batches)
         done = tracked(
-            Parallel(workers, return_as="generator", max_nbytes=None)(jobs), len(batches), "Fitting"
+            Parallel(workers, return_as="generator", max_nbytes=None, **ending_with_this_process())(
+                jobs
+            ),
+            len(batches),
+            "Fitting",
         )
     else:
         threads = workers if sizes.sum() >= _LEAST_ROWS_FOR_THREADS * len(sizes) else 1

@@ -1,0 +1,230 @@
+"""Files that a library would read wrongly without a word, or that one row could spoil."""
+
+import tracemalloc
+import zipfile
+from datetime import date, datetime
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image
+
+from unswayed.files.inputs import read_training
+from unswayed.files.pictures import read_pictures
+from unswayed.files.samples import Source
+from unswayed.threats import Threat
+
+JOB = "--target label --budget 2 --out out.csv"
+FRAME = pd.DataFrame({"x": np.linspace(-1, 1, 200).round(3), "label": ["no"] * 100 + ["yes"] * 100})
+
+
+def read(name, threat="add_remove"):
+    return read_training(Path(name), Source("label"), Threat(threat))
+
+
+@pytest.fixture
+def clean(run):
+    FRAME.to_csv("clean.csv", index=False)
+    run(f"classify clean.csv clean.csv {JOB}")
+    return Path("out.csv").read_text()
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";"])
+@pytest.mark.parametrize("between", [1, 2, 50])
+@pytest.mark.parametrize(
+    ("opens", "closes"),
+    [
+        ('nut,0,ham,"nice', 'pipe 12",0,ham,ok'),
+        ('"nut,0,ham,ok', 'nut,0,ham,12"'),
+        ('nut,0,odd,"nice', 'nut,0,odder,12"'),
+        ('nut,"0,ham,ok', 'nut,0",ham,ok'),
+    ],
+)
+def test_stray_quotes_that_swallow_rows_are_refused(run, separator, between, opens, closes):
+    lines = [
+        "item,x,label,remark",
+        *["nut,1,ham,ok"] * 9,
+        opens,
+        *["bolt,2.5,spam,fine"] * between,
+        closes,
+    ]
+    Path("t.csv").write_text("\n".join(lines).replace(",", separator))
+    assert run("classify t.csv t.csv --target label").refused(
+        "line 11", f"line {12 + between}", "--no-quotes"
+    )
+    assert (
+        run("classify t.csv t.csv --target label --no-quotes --json").json["training_rows"]
+        == len(lines) - 1
+    )
+
+
+def test_prose_of_many_lines_is_one_cell(run):
+    letters = [
+        "Dear Ann,\nthanks, again\nBest, Bo",
+        "To: a, b\n" + "Smith, John\n" * 9 + "bye",
+        "a,\n\nb",
+    ]
+    pd.DataFrame({"text": letters * 9, "label": ["ham", "spam", "ham"] * 9}).to_csv(
+        "t.csv", index=False
+    )
+    assert len(read("t.csv").X) == 27
+
+
+def test_a_cell_that_holds_records_is_read_once_that_is_declared(run):
+    pd.DataFrame({"text": ["a,ham\nb,ham\nc", "d"], "label": "ham"}).to_csv("t.csv", index=False)
+    assert run("classify t.csv t.csv --target label").refused("--quotes")
+    assert run("classify t.csv t.csv --target label --quotes --json").json["training_rows"] == 2
+
+
+def test_under_relabel_a_repeated_header_is_one_whatever_its_label(run):
+    for label in "label", "yes", "":
+        Path("t.csv").write_text(FRAME.to_csv(index=False) + f"x,{label}\n")
+        assert len(read("t.csv", "relabel").X) == 200
+
+
+def test_an_unquoted_label_cannot_pass_for_missing_features(run):
+    Path("t.csv").write_text("label,a,b\nyes,1,2\nno,3\n")
+    assert run("classify t.csv t.csv --target label --no-quotes --threat relabel").refused(
+        "too few cells"
+    )
+
+
+def test_labels_of_another_type_keep_a_column_of_their_own(run):
+    labels = [0] * 80 + [1] * 80 + ["other"] * 40
+    FRAME.assign(label=labels).to_json("t.jsonl", orient="records", lines=True)
+    run("classify t.jsonl t.jsonl --target label --out out.parquet")
+    out = pq.read_table("out.parquet").to_pydict()
+    assert (out["prediction"][::199], out["prediction_text"][::199]) == ([0, None], ["0", "other"])
+
+
+def test_the_type_of_the_labels_caps_the_radius_where_it_is_close(run):
+    FRAME.assign(label=[0] * 102 + ["one"] * 98).to_json("t.jsonl", orient="records", lines=True)
+    assert (
+        "type of the labels"
+        in run("classify t.jsonl t.jsonl --target label --budget 2 --out o.parquet").err
+    )
+    assert pd.read_parquet("o.parquet").radius.max() == 3
+
+
+def test_one_contributor_with_100_000_labels_stops_nothing(run):
+    flood = pd.DataFrame({"x": 0, "label": np.arange(100_001), "who": -1})
+    pd.concat([FRAME.assign(who=range(200)), flood]).to_csv("t.csv", index=False)
+    FRAME[::199].to_csv("q.csv", index=False)
+    assert run(f"classify t.csv q.csv {JOB} --contributor who").status == 0
+    assert pd.read_csv("out.csv").prediction.tolist() == ["no", "yes"]
+
+
+@pytest.mark.parametrize("options", ["", "--contributor who"])
+def test_an_identifier_as_the_target_is_refused(run, options):
+    pd.DataFrame({"x": 1, "label": range(1_200), "who": np.arange(1_200) % 50}).to_csv(
+        "t.csv", index=False
+    )
+    assert run(f"classify t.csv t.csv {JOB} {options}").refused("1,200 labels", "identifier")
+
+
+def test_a_hidden_sheet_is_not_the_table(run, clean):
+    with pd.ExcelWriter("t.xlsx") as book:
+        FRAME.assign(x=-FRAME.x).to_excel(book, sheet_name="old", index=False)
+        FRAME.to_excel(book, sheet_name="new", index=False)
+        book.book["old"].sheet_state, book.book.active = "hidden", 1
+    run(f"classify t.xlsx clean.csv {JOB}")
+    assert Path("out.csv").read_text() == clean
+    assert run("classify t.xlsx clean.csv --target other").refused("Hidden sheets")
+
+
+@pytest.mark.parametrize("stored", [b"<v />", b"<v>0</v>", b""])
+def test_formulas_with_no_value_are_refused_unless_few_or_unused(run, clean, stored):
+    def save(count):
+        FRAME.assign(y=["=1+1"] * count + [1] * (200 - count)).to_excel(
+            "raw.xlsx", index=False, startrow=2, startcol=1
+        )
+        with zipfile.ZipFile("raw.xlsx") as raw, zipfile.ZipFile("t.xlsx", "w") as book:
+            for name in raw.namelist():
+                book.writestr(
+                    name, raw.read(name).replace(b"<v />", stored).replace(b"<v></v>", stored)
+                )
+
+    FRAME.assign(y=1).to_csv("q.csv", index=False)
+    save(3)
+    assert run(f"classify t.xlsx q.csv {JOB}").refused("3 row(s)", "formula", "'y'")
+    assert run(f"classify t.xlsx q.csv {JOB} --ignore y").status == 0
+    save(2)
+    assert "count as missing" in run(f"classify t.xlsx q.csv {JOB}").err
+    assert run(f"classify q.csv t.xlsx {JOB}").refused("formula")
+
+
+def test_a_far_cell_is_refused_before_the_sheet_is_loaded(run):
+    FRAME.to_excel("t.xlsx", index=False)
+    book = openpyxl.load_workbook("t.xlsx")
+    book.active["XFD1048576"].number_format = "0.0"
+    book.save("styled.xlsx")
+    book.active["CV1000000"] = 1
+    book.save("t.xlsx")
+    assert len(read("styled.xlsx").X) == 200
+    assert run(f"classify t.xlsx t.xlsx {JOB}").refused("row 1,000,000 and column 100")
+
+
+def test_so_is_one_in_an_open_document(run):
+    rest = '<table-row t:number-rows-repeated="999999"/><table-row>'
+    rest += (
+        '<table-cell t:number-columns-repeated="99"/><table-cell t:value-type="float"/></table-row>'
+    )
+    with zipfile.ZipFile("t.ods", "w") as book:
+        book.writestr(
+            "content.xml", f'<d xmlns="t" xmlns:t="t"><table t:name="s">{rest}</table></d>'
+        )
+    assert run(f"classify t.ods t.ods {JOB}").refused("row 1,000,000 and column 100")
+
+
+def test_old_timestamps_do_not_wrap_around(run):
+    days = pa.array([datetime(2300, 1, 1), datetime(9999, 12, 31)])
+    pq.write_table(
+        pa.table({"d": days, "label": [0, 1]}), "t.parquet", use_deprecated_int96_timestamps=True
+    )
+    expected = [(day - date(1970, 1, 1)).days for day in (date(2300, 1, 1), date(9999, 12, 31))]
+    assert read("t.parquet").X.numbers[:, 0].tolist() == expected
+
+
+@pytest.mark.parametrize("by", [["label"], ["side", "label"]])
+def test_folders_named_for_values_are_columns(run, by):
+    frame = FRAME.assign(side=np.where(FRAME.x > 0.5, "a/b c", None))[["x", "side", "label"]]
+    frame.to_csv("t.csv", index=False)
+    frame.to_parquet("rows", partition_cols=by)
+    run(f"classify t.csv t.csv {JOB}")
+    expected = Path("out.csv").read_text()
+    assert run(f"classify rows t.csv {JOB}").status == 0
+    assert Path("out.csv").read_text() == expected
+    assert run("classify t.csv rows --target label --json").json["accuracy"] > 0.9
+
+
+def test_files_with_their_own_categories_are_joined(run):
+    Path("rows").mkdir()
+    for part in range(2):
+        names = pd.Categorical([f"{part}k{row}" for row in range(100)])
+        FRAME[part::2].assign(kind=names).to_parquet(f"rows/{part}.parquet", index=False)
+    assert len(read("rows").X.texts) == 200
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "I;16"])
+def test_a_large_image_is_never_copied_whole(run, mode):
+    Path("p/a").mkdir(parents=True)
+    ramp = Image.linear_gradient("L").resize((3_000, 4_000))
+    ramp.convert(mode).save("p/a/0.png", compress_level=1)
+    tracemalloc.start()
+    pixels = read_pictures(Path("p"), False)[0]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * 3_000 * 4_000
+    assert np.abs(pixels[0, :, :, 0] - np.asarray(ramp.resize((32, 32)), float)).max() <= 3
+
+
+def test_poison_for_typed_dates_is_typed_dates(run):
+    days = pd.to_datetime(1.6e18 + FRAME.x * 1e16).astype("M8[ns]")
+    FRAME.assign(x=days).to_parquet("t.parquet")
+    run("audit t.parquet t.parquet --target label --out p.parquet")
+    slack = pd.Timedelta(1, "ms")
+    assert pd.read_parquet("p.parquet").x.between(days.min() - slack, days.max() + slack).all()
