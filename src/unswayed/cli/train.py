@@ -25,6 +25,7 @@ from unswayed.files.inputs import read_training
 from unswayed.files.samples import Sample, Source
 from unswayed.learners.reuse import Earlier
 from unswayed.report.advice import explain_shortfall
+from unswayed.report.terminal import show_notes
 from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
 from unswayed.stable.settings import Settings
 from unswayed.stable.support import find_shortfall
@@ -85,9 +86,7 @@ def _run(options: Namespace, kind: type[Model]) -> int:
 
         with failures.held_back():
             save(model, options.save)
-            training.notes.append(
-                f"{options.save} holds {holdings(model)}, so only you can read it."
-            )
+            show_notes([f"{options.save} holds {holdings(model)}, so only you can read it."])
     # Refitting for the sake of the summary is not worth a second run on a cluster, or an update's time.
     at_hand = not (options.scheduler or options.update)
     baseline = (lambda: model.unprotected().fit(*data[:2])) if at_hand else None

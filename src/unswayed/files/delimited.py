@@ -2,7 +2,7 @@
 
 import csv
 import gzip
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, filterfalse, islice
@@ -13,14 +13,13 @@ import numpy as np
 import pyarrow as pa
 
 from unswayed.errors import InputError
-from unswayed.files.quoting import swallows_records
+from unswayed.files.quoting import QuoteWatch
 from unswayed.files.records import Header
 from unswayed.files.sheet import HEADER_LINES, Dialect, Request, Sheet, header_names, in_blocks
 from unswayed.tables.choices import Cap, commonest
 
 _SEPARATORS = ",\t;|"
 _RECORDS_IN_A_BATCH = 2**14
-_RECORDS_TO_COMPARE = 200
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
@@ -102,30 +101,25 @@ def _records(
     reader = csv.reader(
         lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
     )
-    recent: deque[list[str]] = deque(maxlen=_RECORDS_TO_COMPARE)
-    done = empty = 0
+    watch, done, empty = QuoteWatch(separator, width), 0, 0
     try:
         for record in reader:
-            if reader.line_num == done + 1:
-                recent.append(record)
-            elif request.dialect.quotes is None and swallows_records(
-                record, separator, width or _likely_width(record, recent), recent
-            ):
-                raise csv.Error(
-                    f"a quote mark swallows the records down to line {start + reader.line_num}; "
-                    "if they are meant as one cell, use --quotes"
-                )
+            if reader.line_num > done + 1 and request.dialect.quotes is None:
+                watch.see(record, start + done + 1, start + reader.line_num)
             done = reader.line_num
+            watch.recent.append(record)
             if record and (
                 record[0].strip() or "".join(record).strip() or _is_lone_gap(record, request)
             ):
                 yield record
             else:
                 empty += len(record) > 1
+        watch.finish()
     except csv.Error as error:
+        where = "" if "on line" in str(error) else f" in the record at line {start + done + 1}"
         raise InputError(
-            f"{path} has broken quoting in the record at line {start + done + 1} "
-            f"({error}). If its quote marks are ordinary characters, use --no-quotes."
+            f"{path} has broken quoting{where} ({error}). "
+            "If its quote marks are ordinary characters, use --no-quotes."
         ) from None
     if empty and request.like is not None:
         notes.append(f"Dropped {empty:,} empty row(s) of {path}; they get no line in the output.")
@@ -134,13 +128,6 @@ def _records(
 def _is_lone_gap(record: list[str], request: Request) -> bool:
     """Whether this is a query whose only feature is missing. A line of spaces looks the same."""
     return record == [""] and request.like is not None and len(request.required) == 1
-
-
-def _likely_width(record: list[str], recent: Iterable[list[str]]) -> int:
-    """With no header to say: that of the records before, or else this one's."""
-    return (
-        Counter(map(len, filter(None, recent))).most_common(1)[0][0] if any(recent) else len(record)
-    )
 
 
 def _without_header(

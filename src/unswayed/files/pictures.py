@@ -19,8 +19,8 @@ _SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 
 
-#: Larger images are decoded one at a time. Each is worked on in strips of this many pixels.
-_LARGE, _STRIP = 2**22, 2**20
+#: Images of more pixels are decoded one at a time, and worked on in strips of this many.
+_LARGE = 2**22
 _LONGEST_SIDE = 2**16
 _ONE_AT_A_TIME = Lock()
 
@@ -96,7 +96,7 @@ def _shrunk(image: Image.Image) -> Array:
     """On white, and narrowed a strip at a time, so that the whole is never copied."""
 
     def strips() -> Iterator[Image.Image]:
-        for rows in blocks(image.height, _STRIP // image.width):
+        for rows in blocks(image.height, _LARGE // image.width):
             yield image.crop((0, rows.start, image.width, rows.stop))
 
     def levels(strip: Image.Image) -> Array:
@@ -112,8 +112,11 @@ def _shrunk(image: Image.Image) -> Array:
             strip = Image.fromarray(
                 np.uint8(255 * (levels(strip) - np.min(deep)) / (np.ptp(deep) or 1))
             )
-        white = Image.new("RGBA", strip.size, "white")
-        flat = Image.alpha_composite(white, strip.convert("RGBA")).convert("RGB")
-        narrowed.append(np.asarray(flat.resize((_SIDE, flat.height), Image.Resampling.BILINEAR)))
+        if strip.has_transparency_data:
+            strip = Image.alpha_composite(
+                Image.new("RGBA", strip.size, "white"), strip.convert("RGBA")
+            )
+        size = _SIDE, _SIDE if strip.size == image.size else strip.height
+        narrowed.append(np.asarray(strip.convert("RGB").resize(size, Image.Resampling.BILINEAR)))
     narrow = Image.fromarray(np.concatenate(narrowed))
     return np.asarray(narrow.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR))

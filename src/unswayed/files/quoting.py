@@ -3,41 +3,86 @@
 This looks at data rows, but it can only refuse a file, never change how one is read.
 """
 
+import csv
 import re
-from collections.abc import Iterable
+from collections import Counter, deque
+from collections.abc import Sequence
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?")
-#: No prose has so many lines, nearly all with just the separators of a record.
+#: So many lines can show a column of numbers or repeats, though no other row is like them.
 _MANY_LINES = 20
+_NEARLY_ALL = 0.8
+_RECORDS_TO_COMPARE = 200
+_PROSE, _POSSIBLE, _SWALLOWED = range(3)
 
 
-def swallows_records(
-    record: list[str], separator: str, width: int, earlier: Iterable[list[str]]
-) -> bool:
-    """Whether a record of several lines is, without its quote marks, several records.
+class QuoteWatch:
+    """Raises `csv.Error` for a record of several lines that is, without its quotes, several records.
 
-    Prose has lines with the right number of commas too. So where nothing else is amiss, some cell
-    of those lines must also be like its column: a number among numbers, or a value seen before.
+    Prose has lines with the right number of commas too, so those lines must also fill the columns
+    as other records do. Where only numbers say so, it is left to the end of the file: one such cell
+    among many cells of plain prose is chance.
     """
-    lines = [line.split(separator) for line in _LINE_BREAK.split(separator.join(record))]
-    ends = [line for line in (lines[0], lines[-1]) if len(line) >= width]
-    inner = [line for line in lines[1:-1] if "".join(line).strip()]
-    whole = [line for line in inner if len(line) >= width and not "".join(line[width:]).strip()]
-    if width < 2 or len(lines) < 2:
-        return False
-    if len(record) < width or "".join(record[width:]).strip():
-        return bool(whole) or len(ends) == 2
-    if 2 * len(whole) <= len(inner):
-        return False
-    if separator == "\t" or len(whole) >= max(_MANY_LINES, 0.9 * len(inner)):
-        return True
-    if len(ends) < 2:
-        return False
-    seen = {cell for one in (record, *earlier) for cell in enumerate(map(_form, one)) if cell[1]}
-    return any(cell in seen for line in whole for cell in enumerate(map(_form, line)))
+
+    def __init__(self, separator: str, width: int | None) -> None:
+        self.separator, self.width = separator, width
+        self.recent: deque[list[str]] = deque(maxlen=_RECORDS_TO_COMPARE)
+        self._possible: list[tuple[int, int]] = []
+        self._n_prose = 0
+
+    def see(self, record: list[str], first_line: int, last_line: int) -> None:
+        verdict = self._judge(record)
+        if verdict == _SWALLOWED:
+            raise _error(first_line, last_line)
+        self._possible += [(first_line, last_line)] * (verdict == _POSSIBLE)
+        self._n_prose += verdict == _PROSE
+
+    def finish(self) -> None:
+        if self._possible and len(self._possible) > (1 - _NEARLY_ALL) * self._n_prose:
+            raise _error(*self._possible[0])
+
+    def _judge(self, record: list[str]) -> int:
+        widths = Counter(map(len, filter(None, self.recent))) if self.width is None else None
+        width = self.width or (widths.most_common(1)[0][0] if widths else len(record))
+
+        def is_whole(cells: list[str]) -> bool:
+            return len(cells) >= width and not "".join(cells[width:]).strip()
+
+        text = self.separator.join(record)
+        lines = [line.split(self.separator) for line in _LINE_BREAK.split(text)]
+        inner = [line for line in lines[1:-1] if "".join(line).strip()]
+        whole, closed = list(filter(is_whole, inner)), min(len(lines[0]), len(lines[-1])) >= width
+        if width > 1 and not is_whole(record):
+            return _SWALLOWED if whole or closed else _PROSE
+        if width < 2 or not whole or len(whole) < _NEARLY_ALL * len(inner):
+            return _PROSE
+        if self.separator == "\t" or not closed:
+            return _SWALLOWED if self.separator == "\t" else _PROSE
+        if len(whole) >= _MANY_LINES and any(map(_is_regular, zip(*whole, strict=False))):
+            return _SWALLOWED
+        columns = zip(record, *filter(is_whole, self.recent), strict=False)
+        seen = {(place, _form(cell)) for place, own in enumerate(columns) for cell in own}
+        alike = [
+            {form for at, form in enumerate(map(_form, line)) if (at, form) in seen} - {""}
+            for line in whole
+        ]
+        if sum(bool(forms - {"0"}) for forms in alike) > _NEARLY_ALL * len(inner):
+            return _SWALLOWED
+        return _POSSIBLE if sum(map(bool, alike)) > _NEARLY_ALL * len(inner) else _PROSE
 
 
 def _form(cell: str) -> str:
     text = cell.strip().casefold()
     return "0" if _NUMBER.fullmatch(text) else text
+
+
+def _is_regular(cells: Sequence[str]) -> bool:
+    return 0 < len(set(map(_form, cells)) - {""}) < len(cells) / 4
+
+
+def _error(first_line: int, last_line: int) -> csv.Error:
+    return csv.Error(
+        f"a quote mark on line {first_line} swallows the records down to line {last_line}; "
+        "if they are meant as one cell, use --quotes"
+    )

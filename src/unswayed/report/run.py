@@ -28,8 +28,8 @@ def headline(summary: Summary) -> str:
         return f"{share} of {count} predictions are {certified} to {promise}."
     unbounded = f", and {percent(summary['unbounded'])} are unbounded" * bool(summary["unbounded"])
     return (
-        f"{count} predictions have ranges {certified}. Their median width is "
-        f"{amount(summary['median_width'])}{unbounded}."
+        f"{count} predictions have ranges {certified}: median width {amount(summary['median_width'])}"
+        f"{unbounded}."
     )
 
 
