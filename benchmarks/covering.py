@@ -10,6 +10,7 @@ from datasets import read
 from unswayed import CertifiedRegressor
 from unswayed.bounds.covering import solve
 from unswayed.bounds.ensemble import takeover
+from unswayed.models.base import Question
 
 N_QUERIES = 1000
 LAYOUT = {"method": "partitions", "n_partitions": 25, "spread": 3}
@@ -21,8 +22,8 @@ def main(data: Path) -> None:
     queries, high = queries[:N_QUERIES], 1.15 * truth.to_numpy()[:N_QUERIES]
     for name, max_cost in ("OCR", 1), ("W-OCR", 2):
         model = CertifiedRegressor(settings=LAYOUT | INNER | {"max_cost": max_cost}).fit(X, y)
-        ((stage, seen),) = model.stages(model.read_rows(queries))
-        ballots, ensemble = stage.ballots(seen, stage.cast(seen)), stage.ensemble_
+        ((stage, seen),) = model.model_.leaves(model.model_.read(queries))
+        ballots, ensemble = stage._ballots(seen, stage.votes(seen), Question()), stage.ensemble
         low = np.full(N_QUERIES, -np.inf)
         ensemble.radius_within(ballots, low, high)
         begun = time.perf_counter()

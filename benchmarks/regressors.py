@@ -14,7 +14,7 @@ import numpy as np
 from datasets import TASKS, read
 
 from unswayed import CertifiedRegressor, NeighborsRegressor
-from unswayed.features.vectors import logs_of
+from unswayed.features.vectors import TableVectors
 
 NAMES = ("ames", "austin", "diamonds", "life", "spambase")
 SHARES = (0, 0.01, 0.04)
@@ -28,9 +28,9 @@ def grid(method: str, budget: int, X: Any, y: Any) -> list[dict[str, Any]]:
     if method == "kNN-CR":
         return [{"method": "neighbors", "n_neighbors": count} | NEAR for count in counts]
     if method == "rNN-CR":
-        vectors = logs_of(CertifiedRegressor(0).fit(X[:9], y[:9]).read_rows(X))
+        vectors = TableVectors("logs")(X)
         near = NeighborsRegressor(metric="manhattan").fit(vectors, y)
-        lines = np.array([near.nearest(vectors[[row]])[1] for row in range(40)])
+        lines = np.array([near.model_.model.nearest(vectors[[row]])[1] for row in range(40)])
         radii = [np.median(lines[:, min(count + 9, len(X) - 1)]) for count in counts]
         return [{"method": "neighbors", "radius": float(radius)} | NEAR for radius in radii]
     layout = {"method": "partitions", "spread": 2 if "OCR" in method else 1}

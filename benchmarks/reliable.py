@@ -51,7 +51,7 @@ def in_space():
     X, y, queries, truth = table(1_200, 4, 0.01, 2_000)
     quick, exact = ReliableClassifier(budget=20), ReliableClassifier(Halfspaces(search=10**5), 20)
     times = best_times(*(lambda m=m: m.fit(X, y).certify(queries) for m in (quick, exact)))
-    result, bounds = quick.certify(queries), exact.oracle_.mistakes(queries, 20)
+    result, bounds = quick.certify(queries), exact._oracle.mistakes(queries, 20)
     certifiable = bounds.lower.max(axis=1) > 20
     still_open = ~certifiable & (bounds.upper.max(axis=1) > 20)
     assert (result.prediction == truth)[result.certified].all()

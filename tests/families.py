@@ -91,5 +91,9 @@ def unfitted(name):
 
 
 def answers(model, X):
-    result = model.interval(X) if isinstance(model, CertifiedRegressor) else model.certify(X)
+    result = (
+        model.interval(X, 1 if not hasattr(model, "budget") else None)
+        if hasattr(model, "interval")
+        else model.certify(X)
+    )
     return {name: cells.tolist() for name, cells in result.columns().items()}

@@ -1,6 +1,6 @@
 """Names for the array types that the annotations use."""
 
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,16 @@ Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
 #: A NumPy array or a SciPy CSR array of numbers, one row a sample.
-Matrix: TypeAlias = Any
-#: Whatever the user passed as X: an array, sparse matrix, data frame or list.
-Rows: TypeAlias = Any
+Matrix: TypeAlias = Any  #: Rows in any library's container, for the code that has to ask which.
+Native: TypeAlias = Any
+
+
+class Rows(Protocol):
+    """Whatever holds one sample a row: an array, sparse matrix, data frame, list or `Table`."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Any, /) -> Any: ...
 
 
 def starts_of(sizes: Ints) -> Ints:

@@ -1,9 +1,7 @@
 """What the estimators return. Each result names its kind of statement and its threat."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
-
-import numpy as np
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from unswayed.arrays import Array, Bools, Floats, Ints
 from unswayed.threats import Trigger
@@ -60,10 +58,6 @@ class Certificate(Predictions):
 
     radius: Ints
 
-    def capped(self, limit: int | Ints) -> Self:
-        """The same, promising nothing beyond `limit` changes."""
-        return replace(self, radius=np.minimum(self.radius, limit))
-
     def _bounds(self) -> dict[str, Array]:
         return {"radius": self.radius}
 
@@ -78,12 +72,6 @@ class Interval(Predictions):
     low: Floats
     high: Floats
     budget: int
-
-    def capped(self, limit: int) -> Self:
-        """The same, promising nothing beyond `limit` changes."""
-        if self.budget <= limit:
-            return self
-        return replace(self, low=np.full(len(self), -np.inf), high=np.full(len(self), np.inf))
 
     def _bounds(self) -> dict[str, Array]:
         return {"low": self.low, "high": self.high}

@@ -9,7 +9,7 @@ from poison import flood, make_table, poison, split
 
 from unswayed import CertifiedRegressor
 from unswayed.files.inputs import read_training
-from unswayed.files.samples import Source
+from unswayed.files.samples import FileOptions
 from unswayed.threats import THREATS, Threat
 
 BUDGET = 3
@@ -117,10 +117,10 @@ def test_blanking_the_label_of_an_empty_row_reaches_one_partition(run):
 
     def votes(frame):
         frame.to_csv("train.csv", index=False)
-        sample = read_training(Path("train.csv"), Source("target"), Threat("relabel"))
+        sample = read_training(Path("train.csv"), FileOptions("target"), Threat("relabel"))
         model = CertifiedRegressor(3, threat="relabel").fit(sample.X, sample.y)
-        ((stage, seen),) = model.stages(model.read_rows(table[["size"]]))
-        return stage.cast(seen)
+        ((stage, seen),) = model.model_.leaves(model.model_.read(table[["size"]]))
+        return stage.votes(seen)
 
     blanked = table.assign(target=table.target.mask(table.index == 0))
     assert (votes(table) != votes(blanked)).any(axis=0).sum() == 1

@@ -15,7 +15,7 @@ from PIL import Image
 
 from unswayed.files.inputs import read_training
 from unswayed.files.pictures import read_pictures
-from unswayed.files.samples import Source
+from unswayed.files.samples import FileOptions
 from unswayed.threats import Threat
 
 JOB = "--target label --budget 2 --out out.csv"
@@ -23,7 +23,7 @@ FRAME = pd.DataFrame({"x": np.linspace(-1, 1, 200).round(3), "label": ["no"] * 1
 
 
 def read(name, threat="add_remove"):
-    return read_training(Path(name), Source("label"), Threat(threat))
+    return read_training(Path(name), FileOptions("label"), Threat(threat))
 
 
 @pytest.fixture
@@ -233,3 +233,59 @@ def test_poison_for_typed_dates_is_typed_dates(run):
     run("audit t.parquet t.parquet --target label --out p.parquet")
     slack = pd.Timedelta(1, "ms")
     assert pd.read_parquet("p.parquet").x.between(days.min() - slack, days.max() + slack).all()
+
+
+@pytest.mark.parametrize("opens", ['nut,0,ham,"nice', 'nut,0,"short'])
+@pytest.mark.parametrize(
+    "between", [["nut,2,ham,ok"] * 3, [f"bolt,{n},spam,fine" for n in range(30)]]
+)
+def test_padding_does_not_hide_swallowed_rows(run, opens, between):
+    lines = [
+        "item,x,label,remark",
+        *["nut,1,ham,ok"] * 9,
+        opens,
+        *between,
+        *["a,b,c,d,e"] * 99,
+        'nut,0,ham,12"',
+    ]
+    Path("t.csv").write_text("\n".join(lines))
+    assert run("classify t.csv t.csv --target label").refused("broken quoting")
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize(
+    "cell", ["Sir,\nI ordered on March 3, 2020\nin vain", "Hi,\nit was $1,200\nthanks", "a\n\tb\nc"]
+)
+def test_one_cell_of_prose_among_short_ones_is_read(run, separator, cell):
+    pd.DataFrame({"text": [cell, "x", "y", "z"], "label": [0, 1] * 2}).to_csv(
+        "t.csv", index=False, sep=separator
+    )
+    assert len(read("t.csv").X) == 4
+
+
+def test_every_part_of_a_folder_is_read_and_kept(run):
+    for name in (
+        "a.parquet",
+        "2024/a.parquet",
+        "b.parquet/part-0.parquet",
+        "c.parquet.gzip",
+        "_temporary/0.pq",
+    ):
+        Path("rows", name).parent.mkdir(exist_ok=True)
+        FRAME.to_parquet(Path("rows", name))
+    assert len(read("rows").X) == 800
+    assert run("classify rows rows --target label --out rows/2024/a.parquet").refused("overwritten")
+
+
+def test_odd_cells_in_a_workbook_stop_nothing_and_rows_of_formulas_count(run):
+    FRAME.to_excel("t.xlsx", index=False)
+    book = openpyxl.load_workbook("t.xlsx")
+    sheet = book.active
+    sheet["A2"], sheet["A3"], sheet["A4"] = 'see r="ZZ99999" here', 1e12, -1e20
+    sheet["A3"].number_format, sheet["A4"].number_format = "[h]:mm:ss", "yyyy-mm-dd"
+    book.save("t.xlsx")
+    assert read("t.xlsx").X.numbers[1:3, 0].tolist() == [1e12, -1e20]
+    for _ in range(3):
+        sheet.append(["=A5", "=B5"])
+    book.save("t.xlsx")
+    assert run(f"classify t.xlsx t.xlsx {JOB}").refused("3 row(s)")

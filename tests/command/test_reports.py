@@ -75,7 +75,7 @@ def test_arrays_and_refusals(run, frames):
     assert "3 pairs" in run("audit d.npz d.npz").out
     assert run(f"{COMMANDS['audit']} --out p.csv").refused(".parquet")
     assert run(f"{COMMANDS['audit']} --report train.csv").refused(".html")
-    assert run(f"{COMMANDS['audit']} --range b low 2").refused("two numbers")
+    assert run(f"{COMMANDS['audit']} --range b low 2").refused("--range", "low")
     frames[1].drop(columns="label").to_csv("test.csv", index=False)
     assert run(COMMANDS["audit"]).refused("lacks the target")
     assert run(f"{COMMANDS['classify']} --report r.html").status == 0

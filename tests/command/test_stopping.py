@@ -13,7 +13,7 @@ from families import table
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from unswayed import errors
-from unswayed.stable.training import Training
+from unswayed.recipes.training import Training
 
 JOB = "classify t.csv t.csv --target y --budget 1 --out out.csv"
 

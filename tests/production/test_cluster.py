@@ -51,9 +51,12 @@ def assert_identical(model, client, frame, folder, contributor=None):
     alone = clone(model).fit(X, frame[target], contributor and frame[contributor])
     fit_on_cluster(model, folder, target, client, contributor=contributor, ignore=ignore)
     assert answers(model, X) == answers(alone, X)
-    assert (model.fingerprint_, model.describe()) == (alone.fingerprint_, alone.describe())
+    assert (model.fingerprint_, model.model_.describe()) == (
+        alone.fingerprint_,
+        alone.model_.describe(),
+    )
     # A key digests a partition's rows in order.
-    assert model.reusable().keys() == alone.reusable().keys()
+    assert model.model_.reusable().keys() == alone.model_.reusable().keys()
 
 
 SPREAD = {"method": "partitions", "n_partitions": 4, "spread": 3, "max_rows": 30}
@@ -84,7 +87,7 @@ def test_many_classes_get_the_model_of_one_process(client, tmp_path, gap):
     frame.to_parquet(tmp_path / "rows.parquet")
     model = CertifiedClassifier(2)
     assert_identical(model, client, frame, tmp_path / "rows.parquet")
-    assert ("nearest" in model.describe()) == (gap == 0)
+    assert ("nearest" in model.model_.describe()) == (gap == 0)
 
 
 @pytest.mark.parametrize("stage", ["by_partition", "fitted"])

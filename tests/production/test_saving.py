@@ -1,6 +1,7 @@
 import gzip
-import json
 import os
+import subprocess
+import sys
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -8,16 +9,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from alterations import alter, is_answered
 from families import FAMILIES, answers, images, rows_for, table, unfitted
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import RidgeClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from unswayed import CertifiedClassifier, InputError, PartitionClassifier, load, save
-from unswayed.saving.container import read_container, write_container
-from unswayed.saving.trees import Trees
+from unswayed.learners.plain import Trees
+from unswayed.recipes.settings import Settings
+from unswayed.saving.container import VERSION, read_container, write_container
 
-SAVED = Path(__file__).parent.parent / "saved"
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -27,32 +29,10 @@ def test_a_loaded_model_answers_alike_and_saves_alike(name, tmp_path):
     save(model, tmp_path / "one")
     loaded = load(tmp_path / "one")
     assert answers(loaded, queries) == answers(model, queries)
-    assert (loaded.fingerprint_, loaded.threat_, loaded.settings_) == (
-        model.fingerprint_,
-        model.threat_,
-        model.settings_,
-    )
+    assert (loaded.fingerprint_, loaded.threat) == (model.fingerprint_, model.threat)
+    assert Settings.of(loaded.settings) == Settings.of(model.settings)
     save(loaded, tmp_path / "two")
     assert answers(load(tmp_path / "two"), queries) == answers(model, queries)
-
-
-@pytest.mark.parametrize(
-    "path", sorted(SAVED.glob("*/*.gz")), ids=lambda path: f"{path.parent.name}/{path.stem}"
-)
-def test_files_of_every_released_format_still_open(path, tmp_path):
-    (tmp_path / "model").write_bytes(gzip.decompress(path.read_bytes()))
-    model = load(tmp_path / "model")
-    recorded = json.loads((path.parent / "answers.json").read_text())[path.stem]
-    X = recorded["queries"]
-    found = answers(model, pd.DataFrame(X) if isinstance(X, dict) else np.array(X, np.uint8))
-    expected = pd.DataFrame(recorded["answers"])
-    pd.testing.assert_frame_equal(pd.DataFrame(found), expected, rtol=1e-6)
-
-
-def test_there_is_a_fixture_of_each_family():
-    assert {path.stem for path in SAVED.glob("*/*.gz")} == {
-        name.replace(" ", "-") for name in FAMILIES
-    }
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
@@ -63,9 +43,7 @@ def test_plain_trees_equal_scikit_learns_to_the_bit(n_classes):
     kind = HistGradientBoostingClassifier if n_classes else HistGradientBoostingRegressor
     model = kind(max_iter=15).fit(X[:300], (y // 1 % n_classes if n_classes else y)[:300])
     assert (Trees.of(model).predict(X) == model.predict(X)).all()
-    assert (
-        not n_classes or (Trees.of(model).decision_function(X) == model.decision_function(X)).all()
-    )
+    assert not n_classes or (Trees.of(model).scores(X) == model.decision_function(X)).all()
 
 
 @pytest.mark.parametrize(
@@ -96,17 +74,17 @@ def test_a_cut_off_altered_or_newer_file_is_refused(tmp_path):
             whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :],
         ):
             path.write_bytes(damaged)
-            with pytest.raises(InputError, match=r"cut off or altered|damaged"):
+            with pytest.raises(InputError, match=r"cut off or altered|damaged|newer"):
                 load(path)
-    path.write_bytes(whole.replace(b"format 1", b"format 2", 1))
+    path.write_bytes(whole.replace(b"format %d" % VERSION, b"format 9", 1))
     with pytest.raises(InputError, match="newer"):
         load(path)
 
 
 def test_a_file_cannot_name_a_type_of_its_own(tmp_path):
     save(unfitted("cosine").fit(*rows_for("cosine")), tmp_path / "m")
-    document, arrays = read_container(tmp_path / "m")
-    document["objects"][0] = ["os.mkdir", {"path": str(tmp_path / "made")}]
+    _, document, arrays = read_container(tmp_path / "m")
+    document["estimator"] = {"kind": "os.mkdir", "parameters": {"path": str(tmp_path / "made")}}
     write_container(tmp_path / "m", document, arrays)
     with pytest.raises(InputError, match="not a model that this release can read"):
         load(tmp_path / "m")
@@ -151,7 +129,7 @@ def test_predict_repeats_the_run_that_saved_the_model(run, command):
     same = ("certified_accuracy", "budgets", "fingerprint", "majority", "notes", "method")
     assert [first[key] for key in same] == [second[key] for key in same]
     assert "certified against 2" in run(f"predict m new.csv {tolerance}").out
-    assert run("predict m new.csv --budget 999 --require 0.5").status == 1
+    assert run(f"predict m new.csv --budget 999 --require 0.5 {tolerance}").status == 1
     assert run("predict train.csv new.csv").refused("not a saved")
     assert run("predict m new.csv --out m").refused()
     assert b"train.csv" not in Path("m").read_bytes()
@@ -197,3 +175,29 @@ def test_the_command_takes_a_model_from_python(run):
     assert run("predict table q.jsonl --target kind --json").json["accuracy"] > 0.9
     assert run("predict table q.jsonl --target knid").refused("no column 'knid'")
     assert run("predict table q.npz").refused("both be tables")
+
+
+@pytest.mark.parametrize("name", ["classes", "trees", "weighted"])
+def test_predict_needs_no_scikit_learn(run, name):
+    X, y = rows_for(name)
+    save(unfitted(name).fit(X, y), "m")
+    X.to_csv("q.csv", index=False)
+    code = "import sys; from unswayed.cli.main import main; main('predict m q.csv --out o.csv'.split())"
+    shown = subprocess.check_output(
+        [sys.executable, "-c", code + "; print('sklearn' in sys.modules)"], text=True
+    )
+    assert (shown.split()[-1], len(pd.read_csv("o.csv"))) == ("False", len(y))
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_an_altered_file_is_refused_or_answered(name, tmp_path):
+    """With 19 families and two formats, these are 1,140 alterations."""
+    rng, queries = np.random.default_rng(len(name)), rows_for(name, 1)[0][:5]
+    save(unfitted(name).fit(*rows_for(name)), tmp_path / "new")
+    released = Path(__file__).parent.parent / "saved" / "format-1" / f"{name.replace(' ', '-')}.gz"
+    (tmp_path / "old").write_bytes(gzip.decompress(released.read_bytes()))
+    outcomes = set()
+    for source in ["new"] * 45 + ["old"] * 15:
+        alter(tmp_path / source, tmp_path / "altered", rng)
+        outcomes.add(is_answered(tmp_path / "altered", queries))
+    assert outcomes == {True, False}

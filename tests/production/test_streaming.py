@@ -12,10 +12,11 @@ import pytest
 from families import table
 
 from unswayed import compute
-from unswayed.cli import predict
+from unswayed.cli import answering
 from unswayed.files import access, parquet
+from unswayed.models import predictor
+from unswayed.recipes import job
 from unswayed.report import tally
-from unswayed.stable import certified, classifier
 
 COMMANDS = [
     "classify train.csv {} --target label --ignore value --budget 2",
@@ -50,8 +51,8 @@ def test_the_size_of_a_block_changes_nothing(run, frame, monkeypatch, command, s
         Path(f"q.{suffix}").write_text("\n".join(lines[:30] + [bad] * 20 + lines[30:] + [bad] * 9))
     command = f"{command.format(f'q.{suffix}')} --json --require 0.01"
     whole = run(f"{command} --out a.{suffix} --report a.html").json
-    monkeypatch.setattr(predict, "QUERIES_IN_A_BLOCK", 7)
-    monkeypatch.setattr(certified, "QUERIES_IN_A_BLOCK", 3)
+    monkeypatch.setattr(answering, "QUERIES_IN_A_BLOCK", 7)
+    monkeypatch.setattr(predictor, "QUERIES_IN_A_BLOCK", 3)
     assert run(f"{command} --out b.{suffix} --report b.html").json == whole
     assert Path("a.html").read_bytes() == Path("b.html").read_bytes()
     if suffix == "parquet":
@@ -62,7 +63,7 @@ def test_the_size_of_a_block_changes_nothing(run, frame, monkeypatch, command, s
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_memory_does_not_grow_with_the_queries(run, frame, monkeypatch, command):
-    monkeypatch.setattr(predict, "QUERIES_IN_A_BLOCK", 2_000)
+    monkeypatch.setattr(answering, "QUERIES_IN_A_BLOCK", 2_000)
     monkeypatch.setattr(tally, "MOST_FOR_MEDIANS", 2_000)
     # With threads, the peak depends on how their work happens to overlap.
     monkeypatch.setattr(compute, "_cores", lambda: 1)
@@ -99,7 +100,7 @@ def test_an_interrupt_or_a_full_disk_leaves_the_old_file(
 
 
 def test_a_json_key_may_first_come_in_a_later_block(run, frame, monkeypatch):
-    monkeypatch.setattr(predict, "QUERIES_IN_A_BLOCK", 7)
+    monkeypatch.setattr(answering, "QUERIES_IN_A_BLOCK", 7)
     early, late = (
         rows.to_json(orient="records", lines=True) for rows in (frame.drop(columns="city"), frame)
     )
@@ -110,7 +111,7 @@ def test_a_json_key_may_first_come_in_a_later_block(run, frame, monkeypatch):
 
 
 def test_a_broken_later_block_leaves_no_partial_output(run, frame, monkeypatch):
-    monkeypatch.setattr(predict, "QUERIES_IN_A_BLOCK", 7)
+    monkeypatch.setattr(answering, "QUERIES_IN_A_BLOCK", 7)
     Path("q.csv").write_text(Path("new.csv").read_text() + '1,2,"open')
     assert run(COMMANDS[0].format("q.csv --out o.csv")).refused("broken quoting")
     assert not list(Path().glob("*o.csv*"))
@@ -123,7 +124,7 @@ def test_input_past_a_limit_is_refused(run, frame, monkeypatch):
     frame.to_parquet("t.parquet")
     monkeypatch.setattr(access, "MAX_EXPANDED_BYTES", 5_000)
     monkeypatch.setattr(parquet, "MAX_CELLS", 100)
-    monkeypatch.setattr(classifier, "MAX_LABELS", 50)
+    monkeypatch.setattr(job, "MAX_LABELS", 50)
     for name in ("t.csv.gz", "t.npz", "t.xlsx"):
         assert run(f"classify {name} new.csv --target label").refused("expands to over")
     assert run("classify t.parquet new.csv --target label").refused("--scheduler")

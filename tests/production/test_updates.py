@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from unswayed import CertifiedClassifier, InputError, PartitionClassifier, load, save
-from unswayed.stable import training
+from unswayed.recipes import training
 from unswayed.tables.digests import digester
 from unswayed.tables.rows import take_rows
 
@@ -31,7 +31,7 @@ def test_an_update_of_a_loaded_model_is_a_full_refit_to_the_byte(name, tmp_path)
     if name in ("classes", "closed", "numbers"):
         assert 0 < updated.n_refitted_ <= 2 < refitted.n_refitted_
         mine, theirs = (
-            vars(m.stages(m.read_rows(X))[0][0].voters_.scorer) for m in (updated, refitted)
+            vars(m.model_.leaves(m.model_.read(X))[0][0].voters.scorer) for m in (updated, refitted)
         )
         assert all(
             np.array_equal(part, theirs[key])

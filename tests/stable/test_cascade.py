@@ -4,6 +4,7 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import RidgeClassifier
 
 from unswayed import CascadeClassifier, InputError, NeighborsClassifier, PartitionClassifier
+from unswayed.models.base import Question
 from unswayed.threats import THREATS
 
 X, y = load_digits(return_X_y=True)
@@ -35,7 +36,12 @@ def test_one_change_moves_a_guarded_radius_by_at_most_one(stage, threat):
     model = CascadeClassifier([stage, NeighborsClassifier(1)], [1], threat=threat)
     rows, labels, before = rng.integers(-2, 3, 45).tolist(), ["b"] * 42 + ["a", "c", "c"], None
     for _ in range(35):
-        radii = model.fit(np.array(rows, float)[:, None], labels).estimators_[0].decide(queries)[1]
+        radii = (
+            model.fit(np.array(rows, float)[:, None], labels)
+            .model_.model.stages[0]
+            .answer(queries, Question())
+            .radius
+        )
         assert before is None or np.abs(radii - before).max() <= 1
         before, place, label = radii, rng.integers(len(rows)), rng.choice(list("abbbd"))
         if threat == "remove" or (threat == "add_remove" and rng.random() < 0.5):

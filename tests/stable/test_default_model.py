@@ -50,7 +50,7 @@ def test_idle_categories_do_not_crowd_out_a_number_among_neighbours():
     frame = pd.DataFrame(rng.choice(list("abcde"), (900, 3)), columns=["p", "q", "r"])
     y = frame["size"] = 10 * rng.lognormal(size=900)
     model = CertifiedRegressor(20).fit(frame[300:], y[300:])
-    assert "nearest" in model.describe()
+    assert "nearest" in model.model_.describe()
     assert np.median(np.abs(np.log(model.predict(frame[:300]) / y[:300]))) < 0.2
 
 
@@ -83,9 +83,11 @@ def test_processes_and_single_queries_change_no_bit_of_a_score(numbers, monkeypa
     model = (CertifiedRegressor if numbers else CertifiedClassifier)(
         settings={"method": "partitions", "n_partitions": 9}, n_jobs=1
     )
-    scorer = model.fit(X, values if numbers else labels).model_.voters_.scorer
+    scorer = model.fit(X, values if numbers else labels).model_.model.voters.scorer
     monkeypatch.setattr(learner, "_LEAST_FITS_FOR_PROCESSES", 1)
-    other = model.set_params(n_jobs=2).fit(X, values if numbers else labels).model_.voters_.scorer
+    other = (
+        model.set_params(n_jobs=2).fit(X, values if numbers else labels).model_.model.voters.scorer
+    )
     queries = scorer.prepare(X[:9])
     singly = [other.rough(queries[[row]]).scores[0] for row in range(9)]
     assert (scorer.rough(queries).scores == singly).all()

@@ -47,8 +47,8 @@ def test_votes_are_those_of_the_general_path(learner, form, n_partitions):
     X[7, 3] = np.nan
     fast, general = (ensemble(learner, n_partitions, g).fit(form(X), y) for g in (False, True))
     on_fast_path = form is np.asarray or getattr(learner, "kernel", "") != "rbf"
-    assert isinstance(fast.voters_, ScoredVoters) == on_fast_path
-    assert isinstance(general.voters_, GeneralVoters)
+    assert isinstance(fast.model_.model.voters, ScoredVoters) == on_fast_path
+    assert isinstance(general.model_.model.voters, GeneralVoters)
     assert fast.n_abstaining_ == general.n_abstaining_ > 0
     same = np.isclose(fast.votes(form(queries)), general.votes(form(queries)), 1e-6, 1e-6, True)
     assert same.mean() > 0.999

@@ -90,7 +90,7 @@ def test_the_default_is_accurate_and_keeps_its_promise(threat, budget, colour):
 def test_under_relabel_the_embedding_ignores_labels_and_row_order():
     def embedding(images, labels):
         model = CertifiedClassifier(25, threat="relabel").fit(images, labels)
-        return model.stages(model.read_rows(QUERIES))[0][1]
+        return model.model_.leaves(model.model_.read(QUERIES))[0][1]
 
     order = np.random.default_rng(0).permutation(len(y))
     scrambled = np.where(np.arange(len(y)) % 3, y, None)

@@ -17,6 +17,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import NearestCentroid
@@ -74,6 +75,7 @@ def test_a_pipeline_of_steps_that_learn_nothing_is_certified(step):
     [
         StandardScaler(),
         PCA(3),
+        SimpleImputer(strategy="constant", keep_empty_features=True),
         OneHotEncoder(handle_unknown="ignore"),
         FunctionTransformer(lambda rows: rows - rows.mean(axis=0)),
         make_union(Normalizer(), make_pipeline(StandardScaler())),

@@ -8,6 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from unswayed import InputError, NeighborsClassifier, NeighborsRegressor
 from unswayed.bounds.neighbours import ball_radii, line_radii
 from unswayed.geometry.space import METRICS, Estimate, Space
+from unswayed.models.base import Question
 from unswayed.threats import THREATS
 
 
@@ -23,14 +24,14 @@ def awkward_rows(kind, rng, count):
 
 def by_brute_force(model, queries):
     """From every exact distance, with no estimate in between."""
-    found = []
+    found, model = [], model.model_.model
     for query in queries:
         _, distances, line = model.nearest(query[None])
         if model.radius is None:
             found.append(line_radii(line[None], True, model.rule))
         else:
             counts = np.bincount(line[distances <= model.radius], minlength=3)
-            found.append(ball_radii(counts[None], model.open_labels_, model.threat_.replaces))
+            found.append(ball_radii(counts[None], model.open_labels, model.threat.replaces))
     return np.concatenate(found, axis=1)
 
 
@@ -44,10 +45,12 @@ def test_estimates_and_sparse_rows_give_the_exact_answer(rule, metric, kind):
     for threat in THREATS:
         model = NeighborsClassifier(**rule, metric=metric, threat=threat)
         expected = by_brute_force(model.fit(X, y), queries)
-        assert np.array_equal(model.decide(queries), expected)
+        assert np.array_equal(model.model_.answer(queries, Question())[:2], expected)
         order = rng.permutation(len(y))
         model.fit(sparse.csr_array(X[order]), y[order])
-        assert np.array_equal(model.decide(sparse.csr_array(queries)), expected)
+        assert np.array_equal(
+            model.model_.answer(sparse.csr_array(queries), Question())[:2], expected
+        )
 
 
 @pytest.mark.parametrize(
@@ -66,7 +69,9 @@ def test_any_error_within_the_bound_is_repaired(threat, rule, monkeypatch):
     y = np.digitize(X[:, 0] + 0.1 * rng.normal(size=500), [0.3, 0.7])
     model = NeighborsClassifier(**rule, threat=threat, n_jobs=1).fit(X, y)
     monkeypatch.setattr(Space, "rough", noisy)
-    assert np.array_equal(model.decide(queries), by_brute_force(model, queries))
+    assert np.array_equal(
+        model.model_.answer(queries, Question())[:2], by_brute_force(model, queries)
+    )
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -77,7 +82,7 @@ def test_distances_and_votes_are_scikit_learns(metric):
     peer = KNeighborsClassifier(15, metric=metric).fit(X[100:], y[100:])
     assert np.allclose(model.predict_proba(X[:100]), peer.predict_proba(X[:100]))
     assert np.array_equal(model.predict(X[:100]), peer.predict(X[:100]))
-    rows, distances, _ = model.nearest(X[:1])
+    rows, distances, _ = model.model_.model.nearest(X[:1])
     assert np.allclose(
         distances, cdist(X[:1], X[100:][rows], metric.replace("manhattan", "cityblock"))
     )

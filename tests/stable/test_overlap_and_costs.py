@@ -90,7 +90,9 @@ def test_leaving_one_out_covers_every_real_removal_exactly(learner, spread):
 
 def test_nested_partitions_use_another_hash():
     model = PartitionRegressor(PartitionRegressor(Ridge(), 5), 5, max_cost=3).fit(X, Y)
-    assert [inner.n_abstaining_ for inner in model.voters_.models.values()] == [0] * 5
+    assert [
+        inner.predictor.model.n_abstaining for inner in model.model_.model.voters.models.values()
+    ] == [0] * 5
     assert np.isfinite(model.interval(QUERIES, 8).high).all()
 
 

@@ -110,7 +110,7 @@ def test_ranges_hold_when_rows_are_few_for_the_budget(n_rows, method, threat):
     rng = np.random.default_rng([n_rows, len(threat)])
     train, queries = make_table(4, n_rows, numbers=True), split(make_table(104, 40, True))[0]
     model = CertifiedRegressor(10, threat=threat)
-    assert method in model.fit(*split(train)).describe()
+    assert method in model.fit(*split(train)).model_.describe()
     dirty = [poison(rng, train, queries, threat, BUDGET) for _ in range(4)]
     assert_promise(model, train, dirty, queries)
 
@@ -133,12 +133,8 @@ def test_one_change_reaches_only_its_own_partitions(name, threat):
 
     def votes(frame):
         model = MODELS[name][0](threat).fit(*split(frame))
-        if hasattr(model, "model_"):
-            inner, asked = model.stages(model.read_rows(queries))[0]
-            cast = inner.cast(asked)
-            names = model.labels_.values if hasattr(model, "classes_") else None
-        else:
-            cast, names = model.votes(queries), getattr(model, "classes_", None)
+        inner, asked = model.model_.leaves(model.model_.read(queries))[0]
+        cast, names = inner.votes(asked), model.model_.labels and model.model_.labels.values
         return cast.astype(str) if names is None else np.append(names, None)[cast]
 
     before, spread = votes(train), getattr(MODELS[name][0](threat), "spread", 1)
@@ -186,10 +182,10 @@ def test_a_row_that_changes_a_columns_type_changes_no_other_row(start, odd):
     odd = odd if isinstance(odd, str) else start + odd
     model = CertifiedClassifier(2, settings={"features": "table"})
     before, after = (
-        model.fit(pd.DataFrame({"t": cells}), np.arange(len(cells)) > 99).model_
+        model.fit(pd.DataFrame({"t": cells}), np.arange(len(cells)) > 99).model_.model
         for cells in (times, [*times, odd])
     )
-    assert np.array_equal(before.partitions_, after.partitions_[:-1])
+    assert np.array_equal(before.buckets, after.buckets[:-1])
 
 
 def test_one_huge_label_changes_no_other():

@@ -1,6 +1,7 @@
 """The estimators behave as scikit-learn users expect."""
 
 import pickle
+from dataclasses import FrozenInstanceError
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ from unswayed import (
     PartitionRegressor,
 )
 from unswayed.learners.shards import MAX_CLASSES
+from unswayed.models.base import Question
 
 X, y = make_blobs(300, centers=[[0, 0], [5, 0], [0, 5]], random_state=0)
 NAMES = np.array(["c", "a", "b"])[y]
@@ -152,7 +154,7 @@ def test_a_flood_of_labels_is_limited_within_its_partition():
     flood = np.zeros((3000, 2))
     labels, groups = [*NAMES, *map(str, range(3000))], [*range(300), *["flooder"] * 3000]
     model = PartitionClassifier(RidgeClassifier(), 9).fit(np.vstack([X, flood]), labels, groups)
-    assert np.diff(model.voters_.label_starts).max() == MAX_CLASSES
+    assert np.diff(model.model_.model.voters.label_starts).max() == MAX_CLASSES
     assert model.certify(X).unit == "contributors"
     assert model.score(X, NAMES) > 0.95
 
@@ -182,3 +184,41 @@ def test_results_keep_the_queries_index():
 def test_a_learner_of_the_wrong_kind_is_refused():
     with pytest.raises(InputError, match="needs a classifier"):
         PartitionClassifier(Ridge()).fit(X, y)
+
+
+_SHOWN = {
+    "fit",
+    "update",
+    "predict",
+    "certify",
+    "model_",
+    "fingerprint_",
+    "n_refitted_",
+    "n_skipped_",
+    "n_features_in_",
+}
+
+
+@pytest.mark.parametrize(
+    ("model", "more"),
+    [
+        (CertifiedClassifier(), "classes_ predict_proba"),
+        (CertifiedRegressor(), "interval"),
+        (NeighborsClassifier(), "classes_ predict_proba"),
+        (CascadeClassifier([NeighborsClassifier()]), "classes_ predict_proba"),
+        (PartitionRegressor(Ridge()), "interval votes partitions_ n_abstaining_"),
+    ],
+)
+def test_an_estimator_shows_only_what_the_manual_names(model, more):
+    inherited = {*dir(Ridge().fit(X, y)), *model.get_params()} - _SHOWN
+    shown = {name for name in dir(model.fit(X, y)) if name[0] != "_" and hasattr(model, name)}
+    assert shown - inherited == {*_SHOWN, *more.split()}
+
+
+def test_a_model_is_frozen_and_its_own_answers_are_capped():
+    labels = np.where(np.arange(300) % 2, NAMES, np.char.upper(NAMES))
+    model = CertifiedClassifier(3).fit(X, labels).model_
+    capped, inner = (one.answer(model.read(X), Question()).radius for one in (model, model.model))
+    assert capped.tolist() == model.certify(X).radius.tolist() != inner.tolist()
+    with pytest.raises(FrozenInstanceError):
+        model.caps = ()

@@ -5,6 +5,7 @@ import pytest
 from sklearn.datasets import load_digits
 
 from unswayed import CertifiedClassifier, CertifiedRegressor, attack
+from unswayed.models.base import Question
 
 
 @pytest.mark.parametrize("n_rows", [20, 31, 32, 33, 35, 60])
@@ -13,7 +14,7 @@ def test_a_range_holds_across_the_switch_from_neighbours_to_partitions(n_rows):
     X = np.random.default_rng(0).uniform(size=(70, 2))
     y, queries = 10 * X[:, 0], np.array([[0.02, 0.5], [0.98, 0.5]])
     model = CertifiedRegressor(5).fit(X[:n_rows], y[:n_rows])
-    assert ("nearest" in model.describe()) == (n_rows < 33)
+    assert ("nearest" in model.model_.describe()) == (n_rows < 33)
     result = model.interval(queries, 2)
     assert (model.certify(queries, result.low, result.high).radius >= 2).all()
     assert np.isfinite(result.high - result.low).all()
@@ -77,12 +78,12 @@ def test_the_switch_takes_just_the_changes_that_are_counted(
 ):
     X, y = bullseye(sizes, n_odd)
     queries, model = bullseye([40] * len(sizes))[0], CertifiedClassifier(2, threat=threat)
-    result, safe = model.fit(X, y).certify(queries), model.model_.safe_changes_
-    assert ("nearest" in model.describe()) == uses_neighbours
+    result, safe = model.fit(X, y).certify(queries), model.model_.model.safe
+    assert ("nearest" in model.model_.describe()) == uses_neighbours
     for changes in range(1, safe + 2):
         X, y = one_change(X, y, aim, threat, uses_neighbours)
         changed = model.fit(X, y).predict(queries) != result.prediction
-        assert ("nearest" in model.describe()) == (uses_neighbours == (changes <= safe))
+        assert ("nearest" in model.model_.describe()) == (uses_neighbours == (changes <= safe))
         assert (result.radius[changed] < changes).all()
 
 
@@ -94,21 +95,22 @@ def test_too_many_blanked_labels_throw_the_switch(n_blank, step):
         CertifiedClassifier(2, threat="relabel"),
     )
     result = model.fit(X, np.where(order < n_blank, np.nan, y)).certify(X)
-    assert model.model_.safe_changes_ == 3
+    assert model.model_.model.safe == 3
     for changes in range(1, 5):
         count = n_blank + step * changes
         changed = model.fit(X, np.where(order < count, np.nan, y)).predict(X) != result.prediction
-        assert ("nearest" in model.describe()) == (count < 90)
+        assert ("nearest" in model.model_.describe()) == (count < 90)
         assert (result.radius[changed] < changes).all()
 
 
 def test_a_radius_stops_at_the_switch_only_where_the_models_differ():
     X, y = bullseye([61, 48, 48, 48])
     model = CertifiedClassifier(2).fit(X, y)
-    (near, rows), (partitions, table) = model.stages(model.read_rows(X))
-    (winners, radii), others = near.decide(rows), partitions.decide(table)[0]
+    (near, rows), (partitions, table) = model.model_.leaves(model.model_.read(X))
+    winners, radii, *_ = near.answer(rows, Question())
+    others = partitions.answer(table, Question()).value
     final = model.certify(X).radius
-    assert model.model_.safe_changes_ == 0
+    assert model.model_.model.safe == 0
     assert radii[winners != others].max() > final[winners != others].max() == 0
     assert final.max() > 0
 

@@ -6,7 +6,7 @@ from exhaustive import true_radius
 from sklearn.base import BaseEstimator
 
 from unswayed import PartitionClassifier, PartitionRegressor
-from unswayed.stable.training import Training
+from unswayed.recipes.training import Source, Training
 from unswayed.threats import Threat
 
 N_PARTITIONS = 4
@@ -25,7 +25,7 @@ class Loudest(BaseEstimator):
 
 def one_value_for_each_partition(start, threat):
     values = np.arange(start, start + 60.0)
-    training = Training(values[:, None], np.zeros(60, np.int32), None, None, Threat(threat))
+    training = Training(Source(values[:, None]), np.zeros(60, np.int32), Threat(threat))
     rows, buckets = training.deal(N_PARTITIONS, seed=0)
     return [values[rows[buckets == bucket][0]] for bucket in range(N_PARTITIONS)]
 

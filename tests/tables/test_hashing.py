@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from unswayed import Schema
-from unswayed.stable.training import Training
+from unswayed.recipes.training import Source, Training
 from unswayed.tables import hashing
 from unswayed.tables.cells import read_cells
 from unswayed.tables.hashing import hash_rows
@@ -39,7 +39,7 @@ def test_containers_and_types_do_not_change_the_hash(same):
 def test_hashes_and_partitions_are_those_of_every_release():
     rows = [[1, "spam"], [2.5, None], [1, "spam"]]
     assert hash_rows(rows).tolist()[:2] == [16216996847207589107, 3286639208316008473]
-    training = Training(rows, np.zeros(3, dtype=np.int32), None, None, Threat())
+    training = Training(Source(rows), np.zeros(3, dtype=np.int32), Threat())
     assert training.deal(1000, seed=0)[1].tolist() == [921, 846, 609]
 
 
@@ -56,7 +56,7 @@ def test_even_a_hash_collision_touches_one_bucket(container, monkeypatch):
     monkeypatch.setattr(hashing, "_hash_sparse", lambda v, c, s: np.zeros(len(s) - 1, np.uint64))
 
     def contents(rows):
-        training = Training(container(rows), np.zeros(len(rows), np.int32), None, None, Threat())
+        training = Training(Source(container(rows)), np.zeros(len(rows), np.int32), Threat())
         order, buckets = training.deal(50, seed=0)
         return [[rows[row] for row in order[buckets == bucket]] for bucket in range(50)]
 

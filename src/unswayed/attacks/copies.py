@@ -6,7 +6,7 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from unswayed.arrays import Array, Rows
+from unswayed.arrays import Array, Native
 from unswayed.tables.cells import read_cells
 from unswayed.tables.rows import take_rows
 from unswayed.tables.schema import Schema
@@ -16,7 +16,7 @@ _NUDGED_CELLS = 16
 _LEAST_TEXT_TO_EXTEND = 12
 
 
-def near_copies(query: Rows, count: int, rng: np.random.Generator) -> Rows:
+def near_copies(query: Native, count: int, rng: np.random.Generator) -> Native:
     """So many rows, in the query's own container and types."""
     copies = take_rows(query, np.zeros(count, np.int64))
     if sparse.issparse(copies):

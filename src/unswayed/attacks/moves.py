@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unswayed.arrays import Array, Rows
+from unswayed.arrays import Array, Native
 from unswayed.tables.rows import count_rows, stack_rows, take_rows
 
 
@@ -13,7 +13,7 @@ class Move(NamedTuple):
     """One change: remove a row, add `rows` with `target`, or both; or give `relabel` that target."""
 
     remove: int | None = None
-    rows: Rows = None
+    rows: Native = None
     relabel: int | None = None
     target: Any = None
     contributor: str | None = None
@@ -22,7 +22,7 @@ class Move(NamedTuple):
 class Dataset(NamedTuple):
     """The arguments of `fit`, with the targets and contributors as arrays of objects."""
 
-    X: Rows
+    X: Native
     y: Array
     groups: Array | None
 

@@ -11,9 +11,9 @@ from unswayed.bounds.neighbours import window_costs
 
 def neighbour_plans(goal: Goal, place: int, limit: int) -> Iterator[list[Move]]:
     victim = goal.victim
-    stage, seen = victim.stage(place)
+    stage, seen = victim.stages()[place]
     rows, distances, targets = stage.nearest(seen)
-    sides, threat = goal.sides(stage, targets), stage.threat_
+    sides, threat = goal.sides(targets), stage.threat
     if stage.radius is not None:
         window = int(np.searchsorted(distances, stage.radius, side="right"))
         removals = limit * threat.only_removes

@@ -1,6 +1,6 @@
 """The outcome of an attack on one prediction."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from unswayed.arrays import Ints
@@ -39,10 +39,6 @@ class Attack:
     @property
     def found(self) -> bool:
         return self.changes is not None
-
-    def capped(self, limit: int) -> "Attack":
-        """The same, promising nothing beyond `limit` changes."""
-        return replace(self, radius=min(self.radius, limit))
 
     def __str__(self) -> str:
         safe = (

@@ -5,68 +5,24 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
-from unswayed.arrays import Rows
 from unswayed.attacks.goal import Goal, Victim
-from unswayed.attacks.moves import Dataset, Move, additions
+from unswayed.attacks.moves import Move, additions
 from unswayed.attacks.on_neighbours import neighbour_plans
 from unswayed.attacks.on_partitions import partition_plans
 from unswayed.attacks.result import Attack
 from unswayed.errors import InputError, require_count
-from unswayed.stable.base import StableEstimator
-from unswayed.stable.classifier import StableClassifier
-from unswayed.tables.cells import as_objects
-from unswayed.tables.rows import count_rows, indexable, like_rows
-from unswayed.tables.targets import one_column
+from unswayed.models.partitions import Partitions
 
 _RIVALS_TRIED = 30
 _RIVALS_PROBED = 3
 
 
-def attack(
-    model: StableEstimator,
-    X: Rows,
-    y: Any,
-    query: Rows,
-    *,
-    groups: Any = None,
-    low: float | None = None,
-    high: float | None = None,
-    max_changes: int | None = None,
-) -> Attack:
-    """The fewest changes that could be found to alter the prediction for one query.
-
-        >>> from unswayed import NeighborsClassifier
-        >>> X, y = [[x] for x in range(10)], ["a"] * 5 + ["b"] * 5
-        >>> print(attack(NeighborsClassifier(5), X, y, [[0]]))
-        Safe up to 2 rows (proven), broken at 3 (observed): the prediction goes from 'a' to 'b'.
-
-    Copies of the model are fitted; it, X and y are left as they are. The attack obeys the model's
-    threat and is checked by a refit before it is returned.
-
-    Args:
-        query: One row, in the same form as X.
-        low: For a regressor, with `high`: the limits to push the prediction past.
-        max_changes: Give up beyond this many. The default is four times the radius, plus 20.
-    """
-    if not isinstance(model, StableEstimator) or getattr(model, "trigger", None):
-        raise InputError("attack takes one of unswayed's stable estimators, without a trigger.")
-    X, query = indexable(X), indexable(query)
-    if count_rows(query) != 1:
-        raise InputError(f"query must be one row, such as X[:1]; it has {count_rows(query)}.")
-    names = None if groups is None else as_objects(one_column(groups, "groups"))
-    data = Dataset(X, as_objects(one_column(y, "y")), names)
-    return attack_victim(
-        Victim(clone(model).fit(*data), data, query, like_rows(query, X)), low, high, max_changes
-    )
-
-
 def attack_victim(
     victim: Victim, low: float | None, high: float | None, max_changes: int | None
 ) -> Attack:
-    model, classes = victim.model, isinstance(victim.model, StableClassifier)
-    result = model.certify(victim.query) if classes else model.certify(victim.query, low, high)
+    model, classes = victim.model, victim.job.classes
+    result = model.certify(victim.query, low, high)
     (prediction,), (radius,) = result.prediction.tolist(), result.radius.tolist()
     if radius < 0:
         raise InputError(f"the prediction, {prediction}, is outside the limits already.")
@@ -107,11 +63,11 @@ def attack_victim(
 def _class_goals(victim: Victim, prediction: Any) -> list[Goal]:
     """The strongest rivals first. A label that nobody has seen beats any that has no vote."""
     model = victim.model
-    labels, votes = model.labels_.values.tolist(), model.tally(model.read_rows(victim.query))[0]
+    labels, votes = model.label_values.tolist(), model.shares(victim.query)[0]
     own = labels.index(prediction)
     ranked = sorted(set(range(len(labels))) - {own}, key=lambda code: (-votes[code], code))
     goals = [Goal(victim, prediction, labels[code], code < own) for code in ranked[:_RIVALS_TRIED]]
-    if model.open_labels_:
+    if model.labels and not (model.labels.closed or model.threat.only_removes):
         unseen = labels[0] - 1 if isinstance(labels[0], Real) else "!" * (len(str(labels[0])) + 1)
         useful = not goals or not (votes[ranked[0]] or goals[0].target_wins_ties)
         goals.insert(1 if useful else len(goals), Goal(victim, prediction, unseen, True))
@@ -121,12 +77,14 @@ def _class_goals(victim: Victim, prediction: Any) -> list[Goal]:
 def _number_goals(victim: Victim, low: float | None, high: float | None) -> list[Goal]:
     """The nearer limit first. Poison lies far out, but not so far that a learner overflows."""
     model, goals = victim.model, []
-    for limit, sign, side in (high, 1, "high"), (low, -1, "low"):
+    for limit, sign in (high, 1), (low, -1):
         if limit is not None and np.isfinite(limit):
-            far = 1e3 * (abs(limit) + abs(model.typical_) + 1e-6)
+            far = 1e3 * (abs(limit) + abs(model.guess) + 1e-6)
             # Learners on a log scale are pulled down hardest by a tiny positive target.
             targets = [limit + sign * far, *[limit * 1e-6] * bool(sign < 0 < limit)][::-1]
-            radius = model.certify(victim.query, **{side: limit}).radius[0]
+            radius = model.certify(
+                victim.query, *((None, limit) if sign > 0 else (limit, None))
+            ).radius[0]
             goals += [(radius, Goal(victim, float(limit), float(one), sign < 0)) for one in targets]
     return [goal for _, goal in sorted(goals, key=lambda pair: pair[0])]
 
@@ -134,8 +92,8 @@ def _number_goals(victim: Victim, low: float | None, high: float | None) -> list
 def _plans(goals: list[Goal], limit: int) -> Iterator[list[Move]]:
     """Every goal's cheapest plans before anyone's dearer ones."""
     victim, planners = goals[0].victim, []
-    for place, (stage, _) in enumerate(victim.model.stages(victim.model.read_rows(victim.query))):
-        if hasattr(stage, "ensemble_"):  # Each of these plans costs a refit.
+    for place, (stage, _) in enumerate(victim.stages()):
+        if isinstance(stage, Partitions):  # Each of these plans costs a refit.
             planners += [partition_plans(goal, place, limit) for goal in goals[:_RIVALS_PROBED]]
         else:
             planners += [neighbour_plans(goal, place, limit) for goal in goals]

@@ -1,7 +1,6 @@
 """`attack`: changes to the training file that really break one prediction."""
 
 import warnings
-from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +10,28 @@ from unswayed.attacks.goal import Victim
 from unswayed.attacks.moves import Dataset
 from unswayed.attacks.result import Attack
 from unswayed.attacks.targeted import attack_victim
-from unswayed.cli.job import Job
+from unswayed.cli.inputs import read_both
+from unswayed.cli.options import Attack as Options
 from unswayed.errors import InputError
 from unswayed.files.destinations import EXACT_FORMATS, check_outputs
 from unswayed.files.samples import Sample
 from unswayed.files.writing import to_json, write_arrays, write_table
-from unswayed.report.terminal import say
+from unswayed.recipes.job import Job
+from unswayed.recipes.settings import Settings
+from unswayed.report.terminal import say, show_notes
 from unswayed.scores import Tolerance
-from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
 from unswayed.tables.cells import as_objects
 from unswayed.tables.rows import take_rows
 
 
-def run(options: Namespace) -> int:
-    job = Job.read(options)
-    training, queries = job.training, job.queries
+def run(options: Options) -> int:
+    settings = Settings.of(options.settings)
+    training, queries = read_both(
+        options, options.train, options.query, settings.schema.for_cells()
+    )
     formats = EXACT_FORMATS if training.sheet else [".npz"]
     check_outputs([options.train, options.query], (options.out, formats))
-    if job.settings.trigger is not None:
+    if settings.trigger is not None:
         raise InputError("attack changes training rows only; remove [trigger] from the settings.")
     if options.row not in queries.record_numbers():
         raise InputError(f"{options.query} has no readable row {options.row}; rows count from 0.")
@@ -37,21 +40,22 @@ def run(options: Namespace) -> int:
     groups = None if training.groups is None else as_objects(training.groups)
     y = as_objects(training.target_values() if numbers else training.y)
     data = Dataset(training.as_written(), y, groups)
-    kind = CertifiedRegressor if numbers else CertifiedClassifier
-    model = kind(
-        options.budget, threat=options.threat, schema=training.schema, settings=job.settings
-    )
+    job = Job(not numbers, settings, options.threat, options.budget, schema=training.schema)
     with warnings.catch_warnings(
         action="ignore"
     ):  # Doubts about cells are among the notes already.
-        model.fit(*data)
-        if not numbers and model.looks_like_amounts():
+        model = job.fit(*data, caps=training.caps)
+        if model.looks_like_amounts():
             raise InputError("the target looks like amounts; to attack regress, give --tolerance.")
-        limits = Tolerance.parse(options.tolerance).around(model.predict(query)) if numbers else ()
+        limits = (
+            Tolerance.parse(options.tolerance).around(model.predict(query))
+            if options.tolerance
+            else ()
+        )
         low, high = [float(limit[0]) for limit in limits] or (None, None)
-        victim = Victim(model, data, query, take_rows(queries.as_written(), place))
-        found = attack_victim(victim, low, high, options.max_changes).capped(training.cap)
-    notes = job.show_notes()
+        victim = Victim(job, model, data, query, take_rows(queries.as_written(), place))
+        found = attack_victim(victim, low, high, options.max_changes)
+    notes = show_notes(training.notes)
     if found.found and options.out is not None:
         _save(found, options.out, training, options.contributor)
     counts = {
@@ -60,18 +64,8 @@ def run(options: Namespace) -> int:
         "relabelled": len(found.relabelled),
     }
     if options.json:
-        names = (
-            "kind",
-            "threat",
-            "unit",
-            "prediction",
-            "radius",
-            "found",
-            "changes",
-            "tried",
-            "poisoned_prediction",
-        )
-        facts = {name: getattr(found, name) for name in names}
+        names = "kind threat unit prediction radius found changes tried poisoned_prediction"
+        facts = {name: getattr(found, name) for name in names.split()}
         print(to_json(facts | counts | {"low": low, "high": high, "notes": notes}, indent=2))
         return 0
     say(str(found), "bold")

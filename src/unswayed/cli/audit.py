@@ -1,13 +1,12 @@
 """`audit`."""
 
-from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from unswayed.arrays import Rows
-from unswayed.cli.job import Job
+from unswayed.cli.inputs import read_both
+from unswayed.cli.options import Audit as Options
 from unswayed.errors import InputError
 from unswayed.exposure.auditing import audit
 from unswayed.exposure.results import Audit, Poisoning
@@ -21,22 +20,20 @@ from unswayed.files.destinations import (
 from unswayed.files.samples import Sample
 from unswayed.files.writing import to_json, write_arrays, write_table
 from unswayed.report.exposure import show_audit
-from unswayed.report.terminal import noting, say, say_where
+from unswayed.report.terminal import noting, say, say_where, show_notes
 from unswayed.tables.rows import take_rows
 from unswayed.tables.targets import match_truth
 
 
-def run(options: Namespace) -> int:
-    options.query, box = options.test, _box(options)
-    job = Job.read(options)
-    training, test = job.training, job.queries
+def run(options: Options) -> int:
+    training, test = read_both(options, options.train, options.test)
     poison_formats = EXACT_FORMATS if training.sheet else [".npz"]
     check_outputs(
         [options.train, options.test], (options.out, poison_formats), (options.report, PAGE_FORMATS)
     )
     if test.y is None:
         raise InputError(f"{options.test} lacks the target, which an audit measures errors on.")
-    with noting(job.notes):
+    with noting(training.notes):
         result = audit(
             _cells(training),
             training.y,
@@ -46,18 +43,19 @@ def run(options: Namespace) -> int:
             loss=options.loss,
             strength=options.strength,
             classes=options.classes,
-            box=box,
+            box={None: options.box}
+            | {name: (low, high) for name, low, high in options.range or ()},
             scale=options.scale,
             attacker_knows_test=options.attacker_knows_test,
         )
-    notes = job.show_notes()
+    notes = show_notes(training.notes)
     failures = Failures()
     if options.out:
         with failures.held_back():
             _save(result.best, options.out, training)
     if options.report:
         with failures.held_back():
-            _report(options.report, result, job, notes)
+            _report(options.report, result, training, test, notes)
     failures.raise_any()
     if options.json:
         print(to_json(result.to_dict() | {"notes": notes}, indent=2))
@@ -77,16 +75,6 @@ def _cells(sample: Sample) -> Rows:
     return Written.of(sample.as_written(), table=sample.X) if sample.sheet else sample.X
 
 
-def _box(options: Namespace) -> dict[Any, Any]:
-    try:
-        ranges = {name: (float(low), float(high)) for name, low, high in options.range or ()}
-    except ValueError:
-        raise InputError(
-            "--range takes a column and two numbers, like --range age 18 99."
-        ) from None
-    return {None: options.box, **ranges}
-
-
 def _save(poison: Poisoning, path: Path, training: Sample) -> None:
     if training.sheet is None:
         write_arrays(path, {"x": poison.X, "y": poison.y.tolist()})
@@ -96,17 +84,17 @@ def _save(poison: Poisoning, path: Path, training: Sample) -> None:
         )
 
 
-def _report(path: Path, result: Audit, job: Job, notes: list[str]) -> None:
+def _report(path: Path, result: Audit, training: Sample, test: Sample, notes: list[str]) -> None:
     """With what the default certified model gives on the same two classes, for comparison."""
+    from unswayed.recipes.defaults import MAX_BUDGET
+    from unswayed.recipes.job import Job
+    from unswayed.recipes.settings import Settings
     from unswayed.report.audit_page import write_report
-    from unswayed.stable.certified import CertifiedClassifier
-    from unswayed.stable.defaults import MAX_BUDGET
 
     labels = np.fromiter(result.classes, object)
-    codes, truth = (match_truth(sample.y, labels)[0] for sample in (job.training, job.queries))
+    codes, truth = (match_truth(sample.y, labels)[0] for sample in (training, test))
     rows, tested = (np.flatnonzero(np.isin(own, (0, 1))) for own in (codes, truth))
-    model = CertifiedClassifier(min(result.best.n_rows, MAX_BUDGET), labels=result.classes)
-    model.fit(take_rows(job.training.X, rows), labels[codes[rows]])
-    certificate = model.certify(take_rows(job.queries.X, tested)).capped(job.training.cap)
-    numbers = job.queries.record_numbers()[tested]
+    job = Job(True, Settings(), budget=min(result.best.n_rows, MAX_BUDGET), labels=result.classes)
+    model = job.fit(take_rows(training.X, rows), labels[codes[rows]], caps=training.caps)
+    certificate, numbers = model.certify(take_rows(test.X, tested)), test.record_numbers()[tested]
     write_report(path, result, certificate, labels[truth[tested]], row_numbers=numbers, notes=notes)

@@ -1,7 +1,5 @@
 """`demo`: the same poison, fed to a plain model and to a certified one."""
 
-from argparse import Namespace
-
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
@@ -9,13 +7,14 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from unswayed.cli.options import Demo
+from unswayed.estimators.certified import CertifiedClassifier
 from unswayed.report.terminal import percent, say, show_table
-from unswayed.stable.certified import CertifiedClassifier
 
 _BUDGET = 5
 
 
-def run(options: Namespace) -> int:
+def run(options: Demo) -> int:
     data = load_breast_cancer()
     labels = data.target_names[data.target]
     X, X_new, y, y_new = train_test_split(data.data, labels, random_state=0, stratify=labels)

@@ -1,8 +1,7 @@
 """`diagnose`."""
 
-from argparse import Namespace
-
-from unswayed.cli.source import source_of
+from unswayed.cli.inputs import file_options
+from unswayed.cli.options import Diagnose
 from unswayed.files.destinations import TABLE_FORMATS, check_outputs
 from unswayed.files.inputs import read_training
 from unswayed.files.writing import to_json, write_table
@@ -13,9 +12,9 @@ from unswayed.threats import Threat
 _PAIRS_SHOWN, _PAIRS_IN_JSON = 5, 100
 
 
-def run(options: Namespace) -> int:
+def run(options: Diagnose) -> int:
     check_outputs([options.train], (options.out, TABLE_FORMATS))
-    table = read_training(options.train, source_of(options), Threat())
+    table = read_training(options.train, file_options(options), Threat())
     with noting(table.notes):
         found = diagnose(table.X, table.y, options.radius, options.norm, options.accuracy)
     numbers, pairs = table.record_numbers(), found.pairs

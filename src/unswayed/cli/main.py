@@ -10,8 +10,11 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import nullcontext
 from importlib import import_module
+from importlib.metadata import version
 
-from unswayed.cli.parser import build_parser
+from cyclopts import App, CycloptsError, Parameter
+
+from unswayed.cli.options import COMMANDS, Command
 from unswayed.errors import InputError, Note, interrupted
 
 _BAD_INPUT, _UNFINISHED, _INTERRUPTED, _BROKEN_PIPE = 2, 3, 130, 141
@@ -39,13 +42,43 @@ def main(argv: Sequence[str] | None = None) -> int:
     return _explain(KeyboardInterrupt()) if interrupted.is_set() else status
 
 
+def _parse(words: list[str]) -> Command | None:
+    """None once the help or the version has been shown."""
+    app = App(
+        name="unswayed",
+        help="Predictions, with a proof of how many poisoned rows cannot change them.",
+        help_format="plaintext",
+        version=lambda: f"unswayed {version('unswayed')}",
+        default_parameter=Parameter(
+            negative=(),
+            show_default=lambda value: str(value) if value else "",
+            allow_repeating=True,
+            json_list=False,
+        ),
+    )
+    for place, command in enumerate(COMMANDS):
+        app.command(command, sort_key=place)
+    try:
+        function, given, _ = app.parse_args(words, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        where = " ".join(["unswayed", *(error.command_chain or ())])
+        raise InputError(
+            f"{' '.join(str(error).split()).removesuffix('.')} (see {where} --help)."
+        ) from None
+    options = function(*given.args, **given.kwargs)
+    if not words:
+        raise InputError("name one of these commands.")
+    return options if isinstance(options, Command) else None
+
+
 def _run_command(argv: Sequence[str] | None) -> int:
-    options = build_parser().parse_args(argv)
+    if (options := _parse(list(sys.argv[1:] if argv is None else argv))) is None:
+        return 0
     # Only now is a command imported, so that --help need not wait for scikit-learn.
     from unswayed.cli.progress import showing_progress
     from unswayed.files.destinations import STANDARD_OUTPUT, reserving_standard_output
 
-    module, function = options.command.split(":")
+    module, function = options.runs.split(":")
     piped = getattr(options, "out", None) == STANDARD_OUTPUT
     with (
         showing_progress(),

@@ -1,14 +1,14 @@
 """`plan`."""
 
 import json
-from argparse import Namespace
 from dataclasses import asdict
 
+from unswayed.cli.options import Plan
 from unswayed.limits.planning import plan
 from unswayed.report.terminal import say
 
 
-def run(options: Namespace) -> int:
+def run(options: Plan) -> int:
     found = plan(options.error, options.confidence, options.noise, options.hypotheses)
     if options.json:
         print(json.dumps(asdict(found), indent=2))

@@ -2,14 +2,15 @@
 
 import json
 import warnings
-from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 
-from unswayed.cli.job import Job
+from unswayed.cli.inputs import read_both
+from unswayed.cli.options import Prove
 from unswayed.errors import InputError, Note
 from unswayed.files.destinations import TABLE_FORMATS, Failures, check_outputs, replacing
+from unswayed.files.samples import Sample
 from unswayed.files.writing import to_json, write_table
 from unswayed.reliable.classifier import ReliableClassifier
 from unswayed.reliable.halfspaces.oracle import Halfspaces
@@ -18,8 +19,8 @@ from unswayed.reliable.oracle import Hypotheses
 from unswayed.reliable.proofs import Proofs, prove
 from unswayed.reliable.segments import Intervals, Stumps
 from unswayed.report.correct import show_correct, summarise_correct
-from unswayed.report.terminal import say, say_where
-from unswayed.tables.targets import match_truth
+from unswayed.report.terminal import say, say_where, show_notes
+from unswayed.tables.targets import is_labelled, match_truth
 
 _HYPOTHESES: dict[str, Hypotheses] = {
     "halfspaces": Halfspaces(),
@@ -28,15 +29,14 @@ _HYPOTHESES: dict[str, Hypotheses] = {
 }
 
 
-def run(options: Namespace) -> int:
+def run(options: Prove) -> int:
     check_outputs(
         [options.train, options.query],
         (options.out, TABLE_FORMATS),
         (options.proofs, (".json", ".txt", ".proofs", "")),
         (options.plot, (".png", ".svg", ".pdf")),
     )
-    job = Job.read(options)
-    training, queries = job.training, job.queries
+    training, queries = read_both(options, options.train, options.query)
     y = training.target_labels()
     if options.plot and (width := Points(training.X).width) != 2:
         raise InputError(f"--plot needs two features, not {width}; drop some with --ignore.")
@@ -46,7 +46,7 @@ def run(options: Namespace) -> int:
     with warnings.catch_warnings(action="ignore", category=Note):  # The summary has the verdict.
         model.fit(training.X, y)
     result = model.certify(queries.X)
-    _note_gaps(job, model)
+    _note_gaps(training, queries, model)
 
     codes, labels = match_truth(y, model.classes_)
     truth = None
@@ -77,7 +77,7 @@ def run(options: Namespace) -> int:
                 scratch, format=options.plot.suffix[1:].lower()
             )
     failures.raise_any()
-    summary["notes"] = job.show_notes()
+    summary["notes"] = show_notes(training.notes)
     if options.json:
         print(to_json(summary, indent=2))
         return 0
@@ -88,15 +88,15 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _note_gaps(job: Job, model: ReliableClassifier) -> None:
-    read = Points(job.training.X)
-    if skipped := model.n_rows_ - int(read.complete[model.labelled_].sum()):
-        job.notes.append(f"Skipped {skipped:,} training row(s) without a label or a number.")
-    if gaps := int(np.isnan(read(job.queries.X)).any(axis=1).sum()):
-        job.notes.append(f"{gaps:,} of the queries lack a number, and are not certified.")
+def _note_gaps(training: Sample, queries: Sample, model: ReliableClassifier) -> None:
+    read = Points(training.X)
+    if skipped := len(training.X) - int(read.complete[is_labelled(training.target_labels())].sum()):
+        training.notes.append(f"Skipped {skipped:,} training row(s) without a label or a number.")
+    if gaps := int(np.isnan(read(queries.X)).any(axis=1).sum()):
+        training.notes.append(f"{gaps:,} of the queries lack a number, and are not certified.")
     if len(model.classes_) > 2:
-        job.notes.append(
-            f"The target has {len(model.classes_):,} labels, but {model.hypotheses_} gives two; "
+        training.notes.append(
+            f"The target has {len(model.classes_):,} labels, but {model.hypotheses} gives two; "
             "rows of the others count as mistakes."
         )
 

@@ -1,17 +1,16 @@
 """`classify` and `regress`."""
 
-from argparse import Namespace
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from unswayed.arrays import Rows
-from unswayed.cli.predict import SEEN_IN_TRAINING, Answering, Model, Queries, tolerance_of
-from unswayed.cli.source import source_of
+from unswayed.cli.answering import SEEN_IN_TRAINING, Answering, Queries, gates_of
+from unswayed.cli.inputs import file_options, threat_of
+from unswayed.cli.options import Classify, Regress
 from unswayed.errors import InputError
 from unswayed.features.encoder import encoder_files
 from unswayed.files.destinations import (
@@ -22,135 +21,126 @@ from unswayed.files.destinations import (
     check_outputs,
 )
 from unswayed.files.inputs import read_training
-from unswayed.files.samples import Sample, Source
-from unswayed.learners.reuse import Earlier
+from unswayed.files.samples import FileOptions, Sample
+from unswayed.learners.reuse import Reuse
+from unswayed.models.predictor import Predictor
+from unswayed.recipes.job import Job
+from unswayed.recipes.settings import Settings
+from unswayed.recipes.shortfall import find_shortfall
 from unswayed.report.advice import explain_shortfall
 from unswayed.report.terminal import show_notes
-from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
-from unswayed.stable.settings import Settings
-from unswayed.stable.support import find_shortfall
+from unswayed.saving.files import read_model, write_model
 from unswayed.tables.hashing import hash_rows
-from unswayed.threats import Threat
 
 
-def classify(options: Namespace) -> int:
-    return _run(options, CertifiedClassifier)
-
-
-def regress(options: Namespace) -> int:
-    return _run(options, CertifiedRegressor)
-
-
-def _run(options: Namespace, kind: type[Model]) -> int:
-    tolerance, settings = (
-        tolerance_of(options, kind is CertifiedClassifier),
-        Settings.of(options.settings),
+def run(options: Classify) -> int:
+    classes, settings = not isinstance(options, Regress), Settings.of(options.settings)
+    gates, results = (
+        gates_of(options, classes),
+        ((options.out, TABLE_FORMATS), (options.report, PAGE_FORMATS)),
     )
+    encoder = encoder_files(Path(settings.encoder)) if settings.encoder else []
     check_outputs(
-        [
-            options.train,
-            options.query,
-            options.settings,
-            *encoder_files(Path(settings.encoder or ""))[: None if settings.encoder else 0],
-        ],
-        (options.out, TABLE_FORMATS),
-        (options.report, PAGE_FORMATS),
+        [options.train, options.query, options.settings, *encoder],
+        *results,
         (options.save, ANY_FORMAT),
     )
-    if options.update:
-        check_outputs(
-            [options.update], (options.out, TABLE_FORMATS), (options.report, PAGE_FORMATS)
-        )
-    source, earlier = source_of(options, settings.schema), _earlier(options)
-    model = kind(options.budget, threat=options.threat, schema=source.schema, settings=settings)
+    check_outputs([options.update], *results)
+    if options.update and options.scheduler:
+        raise InputError("--update runs in one process; leave out --scheduler.")
+    reading = file_options(options, settings.schema.for_cells())
+    reuse = Reuse(read_model(options.update)[0].reusable() if options.update else {})
+    job, dialect = (
+        Job(classes, settings, options.threat, options.budget, schema=reading.schema),
+        reading.dialect,
+    )
     with ExitStack() as stack:
-        training = _read(options, source, stack)
-        queries = Queries(options, source, training.layout)
-        y = training.y if kind is CertifiedClassifier else training.target_values()
-        if kind is CertifiedRegressor and np.isnan(y).all():
+        training = _read(options, reading, stack)
+        queries = Queries(options.query, reading, training.layout, gates)
+        y = training.y if classes else training.target_values()
+        if not classes and np.isnan(y).all():
             raise InputError(
                 f"the target in {options.train} holds no numbers; for labels, use classify."
             )
-        data = training.X, y, training.groups
-        model.fit_reusing(earlier, *data)
-    dialect, model.caps_ = source.dialect, training.caps
-    model.layout_ = replace(
-        training.layout,
-        numbered=not (dialect.header or dialect.columns),
-        quotes=dialect.quotes,
-        decimal_given=source.decimal_given,
-    )
-    failures = Failures()
+        numbered = not (dialect.header or dialect.columns)
+        layout = replace(
+            training.layout,
+            numbered=numbered,
+            quotes=dialect.quotes,
+            decimal_given=reading.decimal_given,
+        )
+        model = job.fit(
+            training.X, y, training.groups, reuse=reuse, layout=layout, caps=training.caps
+        )
+    notes, failures = training.notes + _notes_on(model), Failures()
     if options.save:
-        from unswayed.saving.models import holdings, save
-
         with failures.held_back():
-            save(model, options.save)
-            show_notes([f"{options.save} holds {holdings(model)}, so only you can read it."])
-    # Refitting for the sake of the summary is not worth a second run on a cluster, or an update's time.
-    at_hand = not (options.scheduler or options.update)
-    baseline = (lambda: model.unprotected().fit(*data[:2])) if at_hand else None
-    notes = training.notes + _notes_on(model, options)
+            write_model(options.save, model, job.form())
+            show_notes(
+                [f"{options.save} holds {' and '.join(model.holdings())}, so only you can read it."]
+            )
+    if options.update:
+        notes.append(
+            f"Refitted {reuse.n_refitted:,} submodel(s); any others are from {options.update}."
+        )
     if not options.scheduler and _mostly_seen(queries.first.X, training.X):
         notes.append(SEEN_IN_TRAINING)
-    answering = Answering(options, model, queries, tolerance, baseline, notes, failures)
+    # Refitting for the sake of the summary is not worth a second run on a cluster, or an update's time.
+    at_hand, plain = (
+        not (options.scheduler or options.update),
+        replace(job, method=Settings(schema=settings.schema), budget=0),
+    )
+    answering = Answering(
+        options,
+        model,
+        queries,
+        (lambda: plain.fit(training.X, y)) if at_hand else None,
+        notes,
+        failures,
+    )
     summary = answering.run() | {
-        "skipped_without_target": model.n_skipped_,
+        "skipped_without_target": model.n_skipped,
         "skipped_malformed": len(training.skipped),
     }
-    if at_hand and _sized_by_the_budget(model):
-        found = find_shortfall(model, answering.first_result, data, queries.first.X)
-        summary["shortfall"] = explain_shortfall(found, summary) if found else summary["shortfall"]
+
+    def refit(budget: int) -> Predictor:
+        return replace(job, budget=budget).fit(training.X, y, training.groups)
+
+    may_fall_short = at_hand and not settings.listed_stages() and not _is_capped(model)
+    if may_fall_short and (
+        found := find_shortfall(model, answering.first_result, queries.first.X, refit)
+    ):
+        summary["shortfall"] = explain_shortfall(found, summary)
     return answering.finish(summary)
 
 
-def _earlier(options: Namespace) -> Earlier:
-    if options.update is None:
-        return Earlier()
-    if options.scheduler:
-        raise InputError("--update runs in one process; leave out --scheduler.")
-    from unswayed.saving.models import load
-
-    return Earlier(load(options.update).reusable())
-
-
-def _read(options: Namespace, source: Source, stack: ExitStack) -> Sample:
+def _read(options: Classify, reading: FileOptions, stack: ExitStack) -> Sample:
     if options.scheduler is None:
-        return read_training(
-            options.train, source, Threat(options.threat, source.contributor is not None)
-        )
+        return read_training(options.train, reading, threat_of(options))
     from unswayed.cluster.table import connect, read_on_cluster
 
-    return read_on_cluster(options.train, source, stack.enter_context(connect(options.scheduler)))
+    return read_on_cluster(options.train, reading, stack.enter_context(connect(options.scheduler)))
 
 
-def _notes_on(model: Model, options: Namespace) -> list[str]:
-    notes = []
-    if isinstance(model, CertifiedClassifier):
-        notes += [
-            f"Read {spellings} as one label. The commonest spelling is written, and radii stop where "
-            "poison could change which that is; list the labels in a settings file to fix them."
-            for spellings in list(model.labels_.merged.values())[:5]
-        ]
-        if model.looks_like_amounts():
-            notes.append(
-                f"The target has {len(model.classes_):,} labels; for amounts, use regress."
-            )
-    if model.n_skipped_:
-        notes.append(f"Skipped {model.n_skipped_:,} training row(s) with no usable target.")
-    if options.update:
+def _notes_on(model: Predictor) -> list[str]:
+    notes = [
+        f"Read {spellings} as one label. The commonest spelling is written, and radii stop where "
+        "poison could change which that is; list the labels in a settings file to fix them."
+        for spellings in list(model.labels.merged.values() if model.labels else ())[:5]
+    ]
+    if model.looks_like_amounts():
         notes.append(
-            f"Refitted {model.n_refitted_:,} submodel(s); any others are from {options.update}."
+            f"The target has {len(model.label_values):,} labels; for amounts, use regress."
         )
-    return notes
+    return notes + [f"Skipped {model.n_skipped:,} training row(s) with no usable target."] * bool(
+        model.n_skipped
+    )
 
 
-def _sized_by_the_budget(model: Model) -> bool:
+def _is_capped(model: Predictor) -> bool:
     """Where a cap is what stops the budget, its own note gives the cause."""
-    caps: list[Any] = list(model.caps_)
-    if isinstance(model, CertifiedClassifier):
-        caps += [model.labels_.caps[code] for code in model.labels_.merged]
-    return not model.settings_.stages and all(cap.radius >= (model.budget or 0) for cap in caps)
+    spellings = [model.labels.caps[code] for code in model.labels.merged] if model.labels else []
+    return any(cap.radius < (model.budget or 0) for cap in (*model.caps, *spellings))
 
 
 def _mostly_seen(queries: Rows, rows: Rows) -> bool:

@@ -1,32 +1,29 @@
 """`tune`: choose settings on held-out rows."""
 
-from argparse import Namespace
 from typing import Any
 
-from unswayed.cli.source import source_of
+from unswayed.cli.inputs import file_options, threat_of
+from unswayed.cli.options import Tune
 from unswayed.errors import InputError
 from unswayed.files.destinations import check_outputs, replacing
 from unswayed.files.inputs import read_queries, read_training
 from unswayed.files.samples import Sample
 from unswayed.files.writing import to_json
-from unswayed.report.terminal import percent, say, show_table
-from unswayed.stable.settings import Settings
-from unswayed.stable.tuning import Trial, Tuning, tune
-from unswayed.threats import Threat
+from unswayed.recipes.settings import Settings
+from unswayed.recipes.tuning import Trial, Tuning, tune
+from unswayed.report.terminal import percent, say, show_notes, show_table
 
 
-def run(options: Namespace) -> int:
+def run(options: Tune) -> int:
     check_outputs([options.train, options.settings], (options.out, [".toml"]))
     given = Settings.of(options.settings)
-    if given.stages or given.features or given.trigger:
+    if given.listed_stages() or given.chosen_features() or given.trigger:
         raise InputError(
             f"tune chooses the method itself; {options.settings} may hold only [schema]."
         )
-    source = source_of(options, given.schema)
-    training = read_training(
-        options.train, source, Threat(options.threat, options.contributor is not None)
-    )
-    held = options.validation and read_queries(options.validation, source, training.layout)
+    source = file_options(options, given.schema.for_cells())
+    training = read_training(options.train, source, threat_of(options))
+    held = read_queries(options.validation, source, training.layout) if options.validation else None
     if held and held.y is None:
         raise InputError(f"{options.validation} has no target to score against.")
 
@@ -44,13 +41,12 @@ def run(options: Namespace) -> int:
         threat=options.threat,
         groups=training.groups,
         validation=(held.X, target(held)) if held else None,
-        min_accuracy=options.min_accuracy or 0.0,
-        schema=given.schema | spelling | ({"labels": given.labels} if given.labels else {}),
+        min_accuracy=options.min_accuracy,
+        schema=given.schema.given() | spelling,
     )
     with replacing(options.out) as scratch:
         scratch.write_text(tuning.to_toml(), encoding="utf-8")
-    for note in training.notes:
-        say(f"note: {note}", stderr=True)
+    show_notes(training.notes)
     if options.json:
         trials = [trial._asdict() for trial in tuning.trials]
         facts = {"kind": tuning.kind, "held_out": tuning.n_held_out, "best": tuning.best._asdict()}

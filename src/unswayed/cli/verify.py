@@ -1,10 +1,10 @@
 """`verify`."""
 
 import json
-from argparse import Namespace
 from dataclasses import replace
 
-from unswayed.cli.source import source_of
+from unswayed.cli.inputs import file_options
+from unswayed.cli.options import Verify
 from unswayed.errors import InputError
 from unswayed.files.access import reading
 from unswayed.files.inputs import read_training
@@ -21,7 +21,7 @@ _RULES = {
 }
 
 
-def run(options: Namespace) -> int:
+def run(options: Verify) -> int:
     with reading(options.proofs):
         text = options.proofs.read_bytes()
     try:
@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{options.proofs} is not a whole file of proofs: {error}.") from None
     require_proofs(proofs)
-    source = replace(source_of(options), target=options.target or proofs.get("target"))
+    source = replace(file_options(options), target=options.target or proofs.get("target"))
     table = read_training(options.train, source, Threat())
     reasons = verify(proofs, table.X, table.target_labels(), row_numbers=table.record_numbers())
     for reason in reasons[:_MOST_REASONS]:

@@ -2,35 +2,32 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from os import PathLike
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from unswayed.arrays import Array, starts_of
+from unswayed.arrays import starts_of
 from unswayed.bounds.ensemble import Ensemble
 from unswayed.cluster import tasks
 from unswayed.compute import thread_count, tracked
-from unswayed.errors import InputError, Note
+from unswayed.errors import InputError
 from unswayed.files.access import format_of, reading
 from unswayed.files.inputs import roles_in
 from unswayed.files.parquet import SUFFIXES, ParquetPart, read_columns, read_header
-from unswayed.files.samples import Sample, Source
+from unswayed.files.samples import FileOptions, Sample
 from unswayed.files.sheet import Sheet
 from unswayed.learners.reuse import KEY_BYTES
 from unswayed.learners.scoring import ScoredVoters
 from unswayed.learners.shards import Shards
 from unswayed.learners.tabular.fitting import TableFit
 from unswayed.learners.tabular.learner import shared_reading, voters_of
-from unswayed.stable.certified import CertifiedClassifier, CertifiedRegressor
-from unswayed.stable.settings import Settings
-from unswayed.stable.training import RemoteTable, Training
-from unswayed.tables.schema import Schema
+from unswayed.recipes.training import Source, Training
 from unswayed.tables.stacking import stack_tables
 from unswayed.tables.table import Table
 
@@ -40,33 +37,8 @@ try:
 except ImportError:
     raise InputError("a cluster needs Dask: install unswayed[cluster].") from None
 
-Model = TypeVar("Model", CertifiedClassifier, CertifiedRegressor)
 CELLS_IN_A_TASK = 5_000_000
 _FAN_IN = 16
-
-
-def fit_on_cluster(
-    model: Model,
-    path: str | PathLike[str],
-    target: str,
-    client: Any,
-    *,
-    contributor: str | None = None,
-    ignore: Sequence[str] = (),
-) -> Model:
-    """Fit to a Parquet file, or a folder of them, on a `distributed.Client`.
-
-    The model is exactly the one that `fit` gives. Every worker must be able to open `path`.
-    """
-    schema = model.schema or Schema(**Settings.of(model.settings).schema)
-    sample = read_on_cluster(
-        Path(path), Source(target, contributor, tuple(ignore), schema=schema), client
-    )
-    model.fit(sample.X, sample.y, sample.groups)
-    model.layout_ = sample.layout
-    for note in sample.notes:
-        warnings.warn(note, Note, 2)
-    return model
 
 
 @contextmanager
@@ -98,7 +70,7 @@ def connect(address: str) -> Iterator[Any]:
         yield stack.enter_context(client)
 
 
-def read_on_cluster(path: Path, source: Source, client: Any) -> Sample:
+def read_on_cluster(path: Path, source: FileOptions, client: Any) -> Sample:
     """Only the target and the contributors are read here."""
     with reading(path):
         files = ParquetPart.all_in(path)
@@ -137,12 +109,19 @@ def read_on_cluster(path: Path, source: Source, client: Any) -> Sample:
     return Sample(path, table, y, groups, source.schema, sheet, header[roles.target], sheet.notes)
 
 
-class ClusterTable(RemoteTable):
+class ClusterTable(Source):
+    """The table learner is fitted where the rows are. Anything else that asks for them gathers them."""
+
     def __init__(self, pieces: list[tasks.Piece], client: Any, notes: list[str]) -> None:
         self.pieces, self.client, self.notes = pieces, client, notes
-        self.names, self.shape = pieces[0].names, (pieces[-1].stop, len(pieces[0].names))
+        self.names, self.shape, self.is_table = (
+            pieces[0].names,
+            (pieces[-1].stop, len(pieces[0].names)),
+            True,
+        )
 
-    def collect(self) -> Table:
+    @cached_property
+    def rows(self) -> Table:
         self.notes.append(
             "This model needs all the rows in one place, so it was not fitted on the cluster."
         )
@@ -150,14 +129,14 @@ class ClusterTable(RemoteTable):
         self._note(doubt for table in tables for doubt in table.doubts)
         return stack_tables(tables)
 
-    def fit_voters(
-        self,
-        training: Training,
-        ensemble: Ensemble,
-        seed: int,
-        most_rows: int,
-        label_values: Array | None,
-    ) -> ScoredVoters:
+    def fingerprint(self, *targets: Any) -> int:
+        return super().fingerprint(*targets) if "rows" in vars(self) else self._fingerprint
+
+    def fit_in_place(
+        self, training: Training, ensemble: Ensemble, seed: int, most_rows: int
+    ) -> ScoredVoters | None:
+        if "rows" in vars(self):
+            return None
         n_groups = -(-self.shape[0] * self.shape[1] // CELLS_IN_A_TASK)
         n_models, threads = ensemble.n_models, sum(self.client.nthreads().values())
         n_fits = min(n_models, max(n_groups * ensemble.spread, 4 * threads))
@@ -170,7 +149,7 @@ class ClusterTable(RemoteTable):
                 training.targets[own],
                 contributors,
                 training.threat,
-                label_values,
+                training.label_values,
                 n_groups,
             )
             read.append(_task(tasks.by_hash, *arguments, outputs=2 + n_groups))
@@ -202,9 +181,9 @@ class ClusterTable(RemoteTable):
         ]
         results = self._run([one[0] for one in read] + fits)
         facts = results[: len(read)]
-        self.fingerprint = sum(one.fingerprint for one in facts) % 2**64
+        self._fingerprint = sum(one.fingerprint for one in facts) % 2**64
         self._note(doubt for one in facts for doubt in one.doubts)
-        return _assembled(results[len(read) :], n_models, training.is_classes)
+        return _assembled(results[len(read) :], n_models, bool(training.n_labels))
 
     def _run(self, work: list[Any]) -> list[Any]:
         with warnings.catch_warnings():

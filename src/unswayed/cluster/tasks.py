@@ -12,16 +12,15 @@ import numpy as np
 
 from unswayed.arrays import Array, Hashes, Ints, starts_of
 from unswayed.bounds.ensemble import Ensemble
-from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM
+from unswayed.features.vectors import MOST_ROWS_TO_LEARN_FROM
 from unswayed.files.access import reading
 from unswayed.files.parquet import ParquetPart, read_columns
-from unswayed.learners.reuse import Earlier
+from unswayed.learners.reuse import Reuse
 from unswayed.learners.shards import Shards
 from unswayed.learners.tabular.columns import Reading
 from unswayed.learners.tabular.fitting import TableFit
 from unswayed.learners.tabular.learner import fit_partitions
-from unswayed.stable.training import Training
-from unswayed.tables.hashing import hash_rows
+from unswayed.recipes.training import Source, Training, is_usable
 from unswayed.tables.schema import Doubt, Schema
 from unswayed.tables.stacking import stack_tables
 from unswayed.tables.table import Table, table_of
@@ -93,14 +92,11 @@ def by_hash(
 ) -> list[Facts | Table | Part]:
     """The piece's facts, its first trusted rows, and then its rows in `count` groups."""
     table = piece.read()
-    usable = Training.usable(targets)
-    fingerprint = 0
-    if usable.any():
-        fingerprint = Training(table, targets, None, contributors, threat).fingerprint(label_values)
-    keys = np.where(usable, (hash_rows(table) >> np.uint64(1)).astype(np.int64), -1)
+    source = Source(table)
+    keys = np.where(is_usable(targets), (source.hashes >> np.uint64(1)).astype(np.int64), -1)
     trusted = first_trusted([table if threat.trusts_features else table[:0]])
     return [
-        Facts(fingerprint, table.doubts),
+        Facts(source.fingerprint(targets, contributors, label_values), table.doubts),
         trusted,
         *Part(table, targets, contributors).split(keys, count),
     ]
@@ -121,7 +117,7 @@ def by_partition(
     part = _stacked(parts)
     rows = models = np.empty(0, np.int64)
     if len(part.targets):
-        training = Training(part.table, part.targets, None, part.owners, ensemble.threat)
+        training = Training(Source(part.table), part.targets, ensemble.threat, part.owners)
         shards = training.shards(ensemble, seed)[0].first(most_rows)
         rows, models = shards.rows, np.repeat(np.arange(len(shards)), shards.sizes)
     return Part(part.table[rows], part.targets[rows], models).split(models, count)
@@ -139,7 +135,7 @@ def fitted(parts: Sequence[Part], n_models: int, most_rows: int, shared: Reading
         return Fitted({}, {}, {})
     shards = _shards(part, n_models).first(most_rows)
     shards = shards.with_own_labels() if part.targets.dtype.kind == "i" else shards
-    fits, keys = fit_partitions(part.table, shards, shared, 1, Earlier())
+    fits, keys = fit_partitions(part.table, shards, shared, 1, Reuse())
     own = np.flatnonzero(shards.sizes).tolist()
     return Fitted(fits, {m: keys[m] for m in own}, {m: shards.labels_of(m) for m in own})
 
@@ -154,7 +150,7 @@ def _stacked(parts: Sequence[Part]) -> Part:
 
 
 def _arranged(table: Table, targets: Array, rows: Ints) -> Ints:
-    return Training(table, targets, None, None, Threat()).arrange(rows)[0]
+    return Training(Source(table), targets, Threat()).arrange(rows)[0]
 
 
 def _shards(part: Part, n_models: int) -> Shards:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from unswayed.arrays import Array, Floats, Ints, Rows
+from unswayed.arrays import Array, Floats, Ints, Native
 from unswayed.compute import one_blas_thread, tracked
 from unswayed.errors import InputError, Note, suggest
 from unswayed.exposure.attacks.suite import climb, run_attacks
@@ -34,9 +34,9 @@ _WORTH_CLIPPING = 0.8
 
 
 def audit(
-    X: Rows,
+    X: Native,
     y: Any,
-    X_test: Rows,
+    X_test: Native,
     y_test: Any,
     *,
     fraction: float = 0.03,
@@ -118,8 +118,8 @@ def audit(
 
 
 def _encoder(
-    X: Rows, X_test: Rows, box: Box, scale: str
-) -> tuple[Rows, Rows, Callable[[Ints], Encoding]]:
+    X: Native, X_test: Native, box: Box, scale: str
+) -> tuple[Native, Native, Callable[[Ints], Encoding]]:
     """Both in the form to pick rows from, and how to fit an encoding to some training rows."""
     if (sparse.issparse(X) or isinstance(X, np.ndarray)) and X.dtype.kind in "biuf" and X.ndim > 1:
         tested = X_test if sparse.issparse(X_test) else np.asarray(X_test)

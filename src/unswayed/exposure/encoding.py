@@ -14,7 +14,7 @@ from unswayed.tables.rows import pixel_levels
 MAX_FEATURES = 100_000
 #: (low, high) for every number, or a mapping of column names or positions to those. The key None
 #: stands for the rest.
-Box = tuple[Any, Any] | Mapping[Any, tuple[float, float]] | None
+Box = tuple[Any, Any] | Mapping[Any, tuple[float, float] | None] | None
 
 
 class Encoding(Protocol):

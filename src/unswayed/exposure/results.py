@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal
 
-from unswayed.arrays import Array, Floats, Rows
+from unswayed.arrays import Array, Floats, Native
 
 #: The added error, overall and balanced, from which each verdict applies.
 _THRESHOLDS = {"highly vulnerable": (0.15, 0.25), "moderate": (0.05, 0.15)}
@@ -46,7 +46,7 @@ class Poisoning:
     class_errors: tuple[float, float]
     train_error: float
     solver_gap: float
-    X: Rows = field(repr=False)
+    X: Native = field(repr=False)
     y: Array = field(repr=False)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from unswayed.arrays import Array, Floats, Matrix, Rows, starts_of
+from unswayed.arrays import Array, Floats, Matrix, Native, starts_of
 from unswayed.errors import InputError, Note, require_choice
 from unswayed.exposure.encoding import MAX_FEATURES, Box, limits_of
 from unswayed.exposure.region import CATEGORY, NUMBERS, WORDS, Region
@@ -202,13 +202,13 @@ class TableEncoding:
         )
         self.about = "; ".join(parts[kind] for kind in np.unique(kinds))
 
-    def encode(self, X: Rows) -> Matrix:
+    def encode(self, X: Native) -> Matrix:
         rows = Written.of(X, self.header)
         if len(rows.cells) != self.width:
             raise InputError(f"the test rows have {len(rows.cells)} columns, not {self.width}.")
         return sparse.hstack([c.encode(rows, place) for place, c in self.columns.items()], "csr")
 
-    def decode(self, points: Floats) -> Rows:
+    def decode(self, points: Floats) -> Native:
         cells: dict[str, Any] = {name: [None] * len(points) for name in self.shown}
         blocks = np.split(points, self.region.starts[1:-1], axis=1)
         for (place, column), block in zip(self.columns.items(), blocks, strict=True):

@@ -2,62 +2,55 @@
 
 import hashlib
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 
 from unswayed.arrays import Floats
 from unswayed.compute import blocks, in_threads
-from unswayed.errors import InputError
-from unswayed.tables.cells import MAX_CELL_LENGTH, as_objects, is_missing
-from unswayed.tables.targets import one_column
+from unswayed.errors import InputError, Note
+from unswayed.tables.table import Table
 
 _MOST_TOKENS = 256
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 
 
-class TextEncoder(TransformerMixin, BaseEstimator):
+@dataclass(frozen=True)
+class Encoder:
     """Texts to unit vectors: the mean of a transformer's token embeddings.
 
     Each text is run alone, since padding a batch would let its neighbours change its rounding.
-
-    Args:
-        name: A model on huggingface.co, or a folder, with `tokenizer.json` and `model.onnx`.
-        revision: The commit on huggingface.co. By default, the newest at the time of `fit`.
-        digest: The SHA-256 that its files must have. By default, theirs at the time of `fit`.
-
-    Attributes:
-        revision_, digest_: What was fitted. Any other files are refused from then on.
     """
 
-    def __init__(
-        self,
-        name: str = "Xenova/all-MiniLM-L6-v2",
-        revision: str | None = None,
-        digest: str | None = None,
-    ) -> None:
-        self.name = name
-        self.revision = revision
-        self.digest = digest
+    name: str
+    revision: str | None
+    digest: str | None
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        found = locate(str(self.name), self.revision, self.digest)
-        self.revision_, self.digest_ = found.revision, found.digest
-        return self
+    def pinned(self) -> "Encoder":
+        """The same, held to its files as they are now."""
+        return Encoder(self.name, *locate(self.name, self.revision, self.digest)[-2:])
 
-    def transform(self, X: Any) -> Floats:
-        pinned = getattr(self, "revision_", self.revision), getattr(self, "digest_", self.digest)
-        tokenizer, session = _load(locate(str(self.name), *pinned))
-        texts = [
-            "" if is_missing(text) else str(text)[:MAX_CELL_LENGTH]
-            for text in as_objects(one_column(X, "X"))
-        ]
+    def __call__(self, table: Table) -> Floats:
+        """Of each row's cells of text, joined."""
+        if self.digest is None:
+            warnings.warn(
+                f"This model has no digest of {self.name}, which may have changed; refit it.",
+                Note,
+                2,
+            )
+        texts = table.texts.to_pylist()
+        return self.encode(
+            [". ".join(texts[code] for code in row if code >= 0) for row in table.codes.tolist()]
+        )
+
+    def encode(self, texts: list[str]) -> Floats:
+        tokenizer, session = _load(locate(self.name, self.revision, self.digest))
         distinct = list(dict.fromkeys(texts))
         wanted = {entry.name for entry in session.get_inputs()}
 
@@ -81,11 +74,6 @@ class TextEncoder(TransformerMixin, BaseEstimator):
             zip(distinct, [vector for batch in batches for vector in batch], strict=True)
         )
         return np.array([vectors[text] for text in texts], dtype=np.float32)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit, tags.input_tags.string, tags.input_tags.two_d_array = False, True, False
-        return tags
 
 
 class Files(NamedTuple):

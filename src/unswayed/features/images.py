@@ -1,11 +1,10 @@
 """Fixed features of images of any size. Nothing is learned, so no image affects another's."""
 
 import math
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 
 from unswayed.arrays import Array, Floats
 from unswayed.compute import blocks, in_threads, kernel
@@ -29,75 +28,53 @@ def as_images(X: Any) -> Array:
     return images if images.ndim == 4 else images[..., None]
 
 
-class _ImageFeatures(TransformerMixin, BaseEstimator):
-    def fit(self, X: Any, y: Any = None) -> Self:
-        return self
+@dataclass(frozen=True)
+class ImageVectors:
+    """A float32 vector of unit length for each image. `kind` is "shapes" or "photos"."""
 
-    def transform(self, X: Any) -> Floats:
-        """A float32 vector of unit length for each image."""
-        images = as_images(X)
+    kind: str
+
+    def __call__(self, X: Any) -> Floats:
+        images, describe = as_images(X), _shapes if self.kind == "shapes" else _photos
         down, across = _resampling(images.shape[1]), _resampling(images.shape[2])
 
         def work(block: slice) -> Floats:
             pixels = np.clip(np.nan_to_num(images[block].astype(np.float64)), -1e30, 1e30)
             channels = pixels[..., :3] if pixels.shape[3] > 2 else pixels[..., :1]
             planes = _weighted(np.ascontiguousarray(channels.transpose(0, 3, 1, 2)), down, across)
-            return _unit(self._describe(planes)).astype(np.float32)
+            return _unit(describe(planes)).astype(np.float32)
 
         size = _IMAGES_IN_A_BLOCK * _SIDE**2 // max(images[0, :, :, 0].size, _SIDE**2)
         return np.concatenate(list(in_threads(work, blocks(len(images), size), "Reading images")))
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit, tags.input_tags.two_d_array, tags.input_tags.three_d_array = (
-            False,
-            False,
-            True,
-        )
-        return tags
 
-    def _describe(self, planes: Floats) -> Floats:
-        raise NotImplementedError
+def _shapes(planes: Floats) -> Floats:
+    pooling = _pooling(_GRID, margin=2.3)
+    return _centred(_power(_weighted(_edges(_upright(_grey(planes)), 12), pooling, pooling), 0.4))
 
 
-class ShapeFeatures(_ImageFeatures):
-    """For characters and silhouettes: 12 directions of edges on a 6 by 6 grid, ignoring colour.
-
-    A figure on a plain background is first centred, set upright and brought to one size by its
-    moments, and dark on light reads the same as light on dark.
-    """
-
-    def _describe(self, planes: Floats) -> Floats:
-        pooling = _pooling(_GRID, margin=2.3)
-        edges = _weighted(_edges(_upright(_grey(planes)), 12), pooling, pooling)
-        return _centred(_power(edges, 0.4))
-
-
-class PhotoFeatures(_ImageFeatures):
-    """For photographs: edges and colours on a coarse grid, the same for an image and its mirror."""
-
-    def _describe(self, planes: Floats) -> Floats:
-        fine, coarse, grey = _pooling(_GRID), _pooling(4), _grey(planes)
-        directed = _weighted(_edges(grey, 16), fine, fine)
-        lines = np.sqrt(directed[:, :8] + directed[:, 8:])
-        lines -= lines.mean(axis=1, keepdims=True)
-        mirrored = lines[:, -np.arange(8), :, ::-1]
-        strength, directed = np.sqrt(directed.sum(axis=1)), np.sqrt(directed)
-        directed -= directed.mean(axis=1, keepdims=True)
-        red, green, blue = (planes[:, channel % planes.shape[1]] for channel in range(3))
-        light = grey - grey.reshape(len(grey), -1).mean(axis=1)[:, None, None]
-        tints = np.stack([light / 2, 2 * (red - green), 0.75 * (red + green) - 1.5 * blue], axis=1)
-        tints = _weighted(tints, coarse, coarse)
-        tints = np.sign(tints) * np.sqrt(np.abs(tints))
-        # A mirror-symmetric map repeats itself, so its left half says everything.
-        parts = [
-            (1.0, _centred((lines + mirrored)[..., :3])),
-            (0.7, _centred(np.abs(lines - mirrored)[..., :3])),
-            (0.6, _centred((directed + directed[:, 8 - np.arange(16), :, ::-1])[..., :3])),
-            (0.6, _centred((strength + strength[..., ::-1])[..., :3])),
-            (0.65, (tints + tints[..., ::-1])[..., :2].reshape(len(planes), -1)),
-        ]
-        return np.hstack([weight * _unit(part) for weight, part in parts])
+def _photos(planes: Floats) -> Floats:
+    fine, coarse, grey = _pooling(_GRID), _pooling(4), _grey(planes)
+    directed = _weighted(_edges(grey, 16), fine, fine)
+    lines = np.sqrt(directed[:, :8] + directed[:, 8:])
+    lines -= lines.mean(axis=1, keepdims=True)
+    mirrored = lines[:, -np.arange(8), :, ::-1]
+    strength, directed = np.sqrt(directed.sum(axis=1)), np.sqrt(directed)
+    directed -= directed.mean(axis=1, keepdims=True)
+    red, green, blue = (planes[:, channel % planes.shape[1]] for channel in range(3))
+    light = grey - grey.reshape(len(grey), -1).mean(axis=1)[:, None, None]
+    tints = np.stack([light / 2, 2 * (red - green), 0.75 * (red + green) - 1.5 * blue], axis=1)
+    tints = _weighted(tints, coarse, coarse)
+    tints = np.sign(tints) * np.sqrt(np.abs(tints))
+    # A mirror-symmetric map repeats itself, so its left half says everything.
+    parts = [
+        (1.0, _centred((lines + mirrored)[..., :3])),
+        (0.7, _centred(np.abs(lines - mirrored)[..., :3])),
+        (0.6, _centred((directed + directed[:, 8 - np.arange(16), :, ::-1])[..., :3])),
+        (0.6, _centred((strength + strength[..., ::-1])[..., :3])),
+        (0.65, (tints + tints[..., ::-1])[..., :2].reshape(len(planes), -1)),
+    ]
+    return np.hstack([weight * _unit(part) for weight, part in parts])
 
 
 def _grey(planes: Floats) -> Floats:

@@ -1,45 +1,69 @@
 """A table as vectors, for methods that need numbers. Each row's vector depends on it alone."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from unswayed.arrays import Bools, Floats, Ints, Matrix
+from unswayed.arrays import Bools, Floats, Ints, Matrix, Rows
 from unswayed.compute import kernel
-from unswayed.features.cells import CellFeatures, category_tokens
+from unswayed.features.cells import CellFeatures, Rarity, category_tokens
 from unswayed.tables.hashing import salt_each
-from unswayed.tables.table import Table
+from unswayed.tables.schema import Schema
+from unswayed.tables.table import Table, read_table
 
 _HASHED_COLUMNS = 2**18
 _LEAST_WORDS_IN_PROSE = 3
 #: At 1, another category would be as far away, by Manhattan distance, as a sevenfold number.
 _TEXT_AMONG_LOGS = 0.25
 _FAR_BELOW = 16
+_MOST_DEVIATIONS = 4.0
+#: Statistics come from at most this many rows, the first in hash order.
+MOST_ROWS_TO_LEARN_FROM = 20_000
 
 
-def numbers_of(table: Table) -> Floats:
-    """The numbers as they are, and 0 for every other cell."""
-    return np.nan_to_num(table.numbers, nan=0.0, posinf=1e100, neginf=-1e100)
+@dataclass(frozen=True, eq=False)
+class TableVectors:
+    """The one encoder of tables for every method that needs vectors. A missing cell is 0.
+
+    Attributes:
+        kind: "numbers" as they are; "cells", those and a hashed unit vector for each cell of text;
+            "logs", the same with numbers compressed, so that no unit of measure dominates; or
+            "scaled", those at unit variance, and text with its rare words weighing most.
+        centre, deviation, rarity: What "scaled" learned.
+    """
+
+    kind: str
+    centre: Floats | None = None
+    deviation: Floats | None = None
+    rarity: Rarity | None = None
+
+    @classmethod
+    def scaled_to(cls, sample: Table) -> "TableVectors":
+        """Learned from all rows, which is sound only while their features are trusted."""
+        logs = np.ma.masked_invalid(signed_logs(sample.numbers))
+        centre, deviation = logs.mean(axis=0).filled(0), logs.std(axis=0).filled(0)
+        rarity = Rarity.learn(CellFeatures.of(sample))
+        return cls("scaled", centre, np.where(deviation > 0, deviation, np.inf), rarity)
+
+    def __call__(self, X: Rows) -> Matrix:
+        table = read_table(X, Schema())
+        if self.centre is not None and self.deviation is not None:
+            with np.errstate(invalid="ignore"):
+                scaled = np.nan_to_num((signed_logs(table.numbers) - self.centre) / self.deviation)
+            numbers = np.clip(scaled, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        else:
+            numbers = np.nan_to_num(table.numbers, nan=0.0, posinf=1e100, neginf=-1e100)
+        if self.kind == "numbers":
+            return numbers
+        features = replace(CellFeatures.of(table), rarity=self.rarity)
+        if self.kind == "logs":
+            return _with_text(signed_logs(numbers), features, _TEXT_AMONG_LOGS)
+        return _with_text(numbers, features, 1.0)
 
 
-def cells_of(table: Table) -> Matrix:
-    """The numbers as they are, then a hashed unit vector for each cell of text."""
-    return with_text(numbers_of(table), CellFeatures.of(table))
-
-
-def logs_of(table: Table) -> Matrix:
-    """Like `cells_of`, with each number compressed, so that no unit of measure dominates."""
-    return with_text(signed_logs(numbers_of(table)), CellFeatures.of(table), _TEXT_AMONG_LOGS)
-
-
-def texts_of(table: Table) -> list[str]:
-    """Each row's cells of text, joined."""
-    texts = table.texts.to_pylist()
-    return [". ".join(texts[code] for code in row if code >= 0) for row in table.codes.tolist()]
-
-
-def with_text(numbers: Floats, features: CellFeatures, length: float = 1.0) -> Matrix:
+def _with_text(numbers: Floats, features: CellFeatures, length: float) -> Matrix:
     table = features.table
     words = features.words_in_text[table.codes]
     columns = np.flatnonzero(words.any(axis=0))

@@ -62,3 +62,21 @@ def check_expansion(path: Path) -> None:
             f"{path} expands to over {MAX_EXPANDED_BYTES / 2**30:g} GiB, the limit for a compressed "
             "file; unpack it, or use Parquet."
         )
+
+
+def files_under(root: Path, in_hidden_folders: bool = False) -> list[Path]:
+    """The files that are not hidden, from `root`, in order.
+
+    Links to folders are followed, except back into a folder that they lie in.
+    """
+    found, waiting = [], [(root, frozenset([root.resolve()]))]
+    while waiting:
+        folder, above = waiting.pop()
+        for path in folder.iterdir():
+            hidden = path.name.startswith(".")
+            if path.is_dir():
+                if (in_hidden_folders or not hidden) and (real := path.resolve()) not in above:
+                    waiting.append((path, above | {real}))
+            elif not hidden and path.is_file():
+                found.append(path.relative_to(root))
+    return sorted(found)

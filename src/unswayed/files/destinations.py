@@ -61,7 +61,15 @@ def check_outputs(
 def _check_name(path: Path, formats: Sequence[str]) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write.")
-    if formats != ANY_FORMAT and format_of(path) not in formats:
+    is_packed = path.suffix.lower() == ".gz" and format_of(path) not in (
+        ".csv",
+        ".tsv",
+        ".txt",
+        "",
+        ".jsonl",
+        ".ndjson",
+    )
+    if formats != ANY_FORMAT and (is_packed or format_of(path) not in formats):
         endings = ", ".join(filter(None, formats))
         raise InputError(f"cannot write {path}: its name must end in {endings}.")
     if not path.parent.is_dir():
@@ -82,8 +90,9 @@ def _check_inputs_survive(path: Path, sources: Sequence[Path]) -> None:
                 map(path.samefile, filter(os.path.exists, [*parts, *(source / i for i in images)]))
             ):
                 raise InputError(f"{path} is one of the inputs, and would be overwritten.")
-        folders = {source.resolve(), *(part.parent.resolve() for part in parts)}
-        joins = path.suffix.lower() in PARQUET_SUFFIXES and path.parent.resolve() in folders
+        joins = (
+            path.suffix.lower() in PARQUET_SUFFIXES and source.resolve() in path.resolve().parents
+        )
         if joins and parts and source.is_dir():
             raise InputError(f"{path} would become a part of the table in {source}.")
 

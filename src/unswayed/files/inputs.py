@@ -16,11 +16,12 @@ from unswayed.files.json_lines import read_json_lines
 from unswayed.files.parquet import SUFFIXES as PARQUET_SUFFIXES
 from unswayed.files.parquet import parquet_files, read_parquet
 from unswayed.files.pictures import read_pictures
-from unswayed.files.samples import Sample, Source
-from unswayed.files.sheet import Layout, Request, Sheet
+from unswayed.files.samples import FileOptions, Sample
+from unswayed.files.sheet import Request, Sheet
 from unswayed.files.workbook import read_workbook
 from unswayed.tables.cells import tidy_name
 from unswayed.tables.choices import Cap, commonest, count_backers, past_the_budget
+from unswayed.tables.schema import Layout
 from unswayed.tables.table import find_column, find_columns, table_of
 from unswayed.tables.targets import read_contributors
 from unswayed.threats import Threat
@@ -43,7 +44,7 @@ class Roles(NamedTuple):
     contributor: int | None
 
 
-def read_training(path: Path, source: Source, threat: Threat) -> Sample:
+def read_training(path: Path, source: FileOptions, threat: Threat) -> Sample:
     # What a folder holds has no say unless --target asks for a table: one image could be x.parquet.
     with reading(path):
         of_images = path.is_dir() and not (source.target and parquet_files(path))
@@ -72,13 +73,13 @@ def read_training(path: Path, source: Source, threat: Threat) -> Sample:
     return replace(sample, groups=groups)
 
 
-def required_target(path: Path, source: Source) -> str:
+def required_target(path: Path, source: FileOptions) -> str:
     if source.target is None:
         raise InputError(f"name the column of {path} to predict with --target.")
     return source.target
 
 
-def roles_in(sheet: Sheet, path: Path, source: Source) -> Roles:
+def roles_in(sheet: Sheet, path: Path, source: FileOptions) -> Roles:
     target, contributor = find_column(required_target(path, source), sheet.names, str(path)), None
     left_out = {target} | {find_column(name, sheet.names, str(path)) for name in source.ignore}
     if source.contributor is not None:
@@ -95,7 +96,7 @@ def roles_in(sheet: Sheet, path: Path, source: Source) -> Roles:
     return Roles(places, target, contributor)
 
 
-def read_queries(path: Path, source: Source, layout: Layout) -> Sample:
+def read_queries(path: Path, source: FileOptions, layout: Layout) -> Sample:
     """The training file's features, by name, and its target if this file has it."""
     notes: list[str] = []
     sample, *_ = stream_queries(path, source, layout, None, notes)
@@ -104,7 +105,7 @@ def read_queries(path: Path, source: Source, layout: Layout) -> Sample:
 
 
 def stream_queries(
-    path: Path, source: Source, layout: Layout, block: int | None, notes: list[str]
+    path: Path, source: FileOptions, layout: Layout, block: int | None, notes: list[str]
 ) -> Iterator[Sample]:
     """The queries, about `block` at a time where the format allows. A later block may have no rows.
 
@@ -184,7 +185,7 @@ def _sample(
     names: tuple[str, ...],
     places: list[int],
     target: int | None,
-    source: Source,
+    source: FileOptions,
 ) -> Sample:
     schema = source.schema
     if not source.decimal_given and sheet.separator not in (None, ","):
@@ -195,7 +196,7 @@ def _sample(
     return Sample(path, table, y, None, schema, sheet, name, notes, sheet.skipped, sheet.caps)
 
 
-def _from_folder(path: Path, source: Source, threat: Threat, grey: bool | None) -> Sample:
+def _from_folder(path: Path, source: FileOptions, threat: Threat, grey: bool | None) -> Sample:
     """Queries are `grey` or not as the training images were; those are what most of them are."""
     if source.ignore or source.contributor:
         raise InputError(f"--ignore and --contributor need columns, which the folder {path} lacks.")
@@ -214,7 +215,7 @@ def _from_folder(path: Path, source: Source, threat: Threat, grey: bool | None) 
     return Sample(path, X, labels, notes=notes, skipped=skipped, files=files, caps=caps)
 
 
-def _from_arrays(path: Path, source: Source) -> Sample:
+def _from_arrays(path: Path, source: FileOptions) -> Sample:
     if source.ignore:
         raise InputError(f"--ignore needs named columns, which {path} lacks.")
     with reading(path):

@@ -12,27 +12,28 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from unswayed.errors import InputError
+from unswayed.files.access import files_under
 from unswayed.files.sheet import Request, Sheet, header_names
 from unswayed.tables.cells import as_strings, plain_arrow, python_values
 
 SUFFIXES = (".parquet", ".pq")
 #: The most that one process reads at once.
 MAX_CELLS, MAX_BYTES = 10**9, 16 * 2**30
-_PARTITION, _NO_VALUE = re.compile(r"[^.=][^=]*=.*", re.DOTALL), "__HIVE_DEFAULT_PARTITION__"
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+_PART = re.compile(r"\.(parquet|pq)(\.(gzip|gz|snappy|zstd?|brotli|lz4))?$", re.IGNORECASE)
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def parquet_files(path: Path) -> list[Path]:
-    """The file itself, or those in a folder and in its `key=value` subfolders, in order of name."""
+    """The file itself, or all under a folder but for a writer's own, like `_temporary`."""
     if not path.is_dir():
         return [path]
-    found = []
-    for entry in sorted(path.iterdir()):
-        if entry.is_dir():
-            found += parquet_files(entry) if _PARTITION.fullmatch(entry.name) else []
-        elif entry.suffix.lower() in SUFFIXES and entry.name[0] not in "._":
-            found.append(entry)
-    return found
+    named = (name for name in files_under(path) if _PART.search(name.name))
+    return [
+        path / name
+        for name in named
+        if not any(part[0] == "_" and "=" not in part for part in name.parts)
+    ]
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,11 @@ class ParquetPart:
     @classmethod
     def all_in(cls, path: Path) -> list["ParquetPart"]:
         def keys_of(file: Path) -> dict[str, str | None]:
-            pairs = (folder.split("=", 1) for folder in file.relative_to(path).parts[:-1])
+            pairs = (
+                folder.split("=", 1)
+                for folder in file.relative_to(path).parts[:-1]
+                if "=" in folder
+            )
             return {unquote(k): None if v == _NO_VALUE else unquote(v) for k, v in pairs}
 
         return [cls(file.absolute(), keys_of(file)) for file in parquet_files(path)]

@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 from unswayed.arrays import Array
 from unswayed.compute import blocks, in_threads
 from unswayed.errors import InputError
+from unswayed.files.access import files_under
 
 #: The features work at this size. It cannot come from the images, which an attacker supplies.
 _SIDE = 32
@@ -22,6 +23,8 @@ _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 #: Images of more pixels are decoded one at a time, and worked on in strips of this many.
 _LARGE = 2**22
 _LONGEST_SIDE = 2**16
+#: These decoders hold several copies of an image.
+_MOST_COSTLY_PIXELS = 2**25
 _ONE_AT_A_TIME = Lock()
 
 
@@ -59,18 +62,7 @@ def read_pictures(folder: Path, with_hidden: bool) -> tuple[Array, Array, list[s
 
 
 def image_files(root: Path, with_hidden: bool = True) -> list[Path]:
-    """Links to folders are followed, except back into a folder that they lie in."""
-    found, waiting = [], [(root, frozenset([root.resolve()]))]
-    while waiting:
-        folder, above = waiting.pop()
-        for path in folder.iterdir():
-            hidden = path.name.startswith(".")
-            if path.is_dir():
-                if (with_hidden or not hidden) and (real := path.resolve()) not in above:
-                    waiting.append((path, above | {real}))
-            elif not hidden and path.suffix.lower() in _SUFFIXES and path.is_file():
-                found.append(path.relative_to(root))
-    return sorted(found)
+    return [name for name in files_under(root, with_hidden) if name.suffix.lower() in _SUFFIXES]
 
 
 def _printable(name: str) -> str:
@@ -81,7 +73,11 @@ def _pixels(path: Path) -> Array | None:
     try:
         with Image.open(path, formats=_FORMATS) as image:
             image.draft("RGB", (4 * _SIDE, 4 * _SIDE))
-            if max(image.size) > _LONGEST_SIDE:
+            costly = (
+                image.format in ("WEBP", "AVIF")
+                and image.width * image.height > _MOST_COSTLY_PIXELS
+            )
+            if max(image.size) > _LONGEST_SIDE or costly:
                 return None
             with _ONE_AT_A_TIME if image.width * image.height > _LARGE else nullcontext():
                 ImageOps.exif_transpose(image, in_place=True)

@@ -12,7 +12,7 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?")
 #: So many lines can show a column of numbers or repeats, though no other row is like them.
 _MANY_LINES = 20
-_NEARLY_ALL = 0.8
+_NEARLY_ALL, _FEW = 0.8, 3
 _RECORDS_TO_COMPARE = 200
 _PROSE, _POSSIBLE, _SWALLOWED = range(3)
 
@@ -55,10 +55,10 @@ class QuoteWatch:
         whole, closed = list(filter(is_whole, inner)), min(len(lines[0]), len(lines[-1])) >= width
         if width > 1 and not is_whole(record):
             return _SWALLOWED if whole or closed else _PROSE
-        if width < 2 or not whole or len(whole) < _NEARLY_ALL * len(inner):
+        whole = [line for line in whole if sum(bool(cell.strip()) for cell in line) > 1]
+        if width < 2 or not whole:
             return _PROSE
-        if self.separator == "\t" or not closed:
-            return _SWALLOWED if self.separator == "\t" else _PROSE
+        # The attacker writes the two ends and can pad what lies between, so counts come first.
         if len(whole) >= _MANY_LINES and any(map(_is_regular, zip(*whole, strict=False))):
             return _SWALLOWED
         columns = zip(record, *filter(is_whole, self.recent), strict=False)
@@ -67,9 +67,15 @@ class QuoteWatch:
             {form for at, form in enumerate(map(_form, line)) if (at, form) in seen} - {""}
             for line in whole
         ]
-        if sum(bool(forms - {"0"}) for forms in alike) > _NEARLY_ALL * len(inner):
+        by_text, enough = sum(bool(forms - {"0"}) for forms in alike), _NEARLY_ALL * len(inner)
+        if (
+            by_text >= _FEW
+            or (self.separator == "\t" and len(whole) > enough)
+            or (closed and by_text > enough)
+        ):
             return _SWALLOWED
-        return _POSSIBLE if sum(map(bool, alike)) > _NEARLY_ALL * len(inner) else _PROSE
+        by_numbers = sum(map(bool, alike)) > enough and len(whole) * (width - 1) >= _FEW
+        return _POSSIBLE if closed and by_numbers else _PROSE
 
 
 def _form(cell: str) -> str:
@@ -78,7 +84,9 @@ def _form(cell: str) -> str:
 
 
 def _is_regular(cells: Sequence[str]) -> bool:
-    return 0 < len(set(map(_form, cells)) - {""}) < len(cells) / 4
+    """Whether nearly all are numbers, or repeats of a few values."""
+    commonest = Counter(filter(None, map(_form, cells))).most_common(len(cells) // 4)
+    return sum(count for _, count in commonest) > _NEARLY_ALL * len(cells)
 
 
 def _error(first_line: int, last_line: int) -> csv.Error:

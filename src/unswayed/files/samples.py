@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unswayed.arrays import Array, Floats, Ints, Rows
-from unswayed.files.sheet import Dialect, Layout, Sheet
+from unswayed.arrays import Array, Floats, Ints, Native
+from unswayed.files.sheet import Dialect, Sheet
 from unswayed.tables.cells import as_column, as_objects, read_cells
 from unswayed.tables.choices import Cap
-from unswayed.tables.schema import Schema
+from unswayed.tables.schema import Layout, Schema
 from unswayed.tables.table import find_columns
 from unswayed.tables.targets import read_labels, tidy_key, without_padding
 from unswayed.threats import Threat
 
 
 @dataclass(frozen=True)
-class Source:
+class FileOptions:
     """What the user says about their training and query files."""
 
     target: str | None = None
@@ -38,7 +38,7 @@ class Sample:
     """The contents of one file. `sheet` holds the cells as they were written."""
 
     path: Path
-    X: Rows
+    X: Native
     y: Any
     groups: Any = None
     schema: Schema = field(default_factory=Schema)
@@ -54,10 +54,6 @@ class Sample:
         # In a file, stray spaces are no part of a label's spelling.
         if self.y is not None:
             self.y = without_padding(as_column(self.y))
-
-    @property
-    def cap(self) -> int:
-        return min((cap.radius for cap in self.caps), default=2**62)
 
     @property
     def layout(self) -> Layout:
@@ -80,7 +76,7 @@ class Sample:
         places = np.arange(len(self.X))
         return np.asarray(places + np.searchsorted(self.skipped, places, side="right"))
 
-    def as_written(self) -> Rows:
+    def as_written(self) -> Native:
         """The features before any cell was interpreted."""
         if self.sheet is None:
             return self.X

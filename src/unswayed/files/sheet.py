@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from unswayed.errors import InputError, suggest
 from unswayed.tables.cells import tidy_name
 from unswayed.tables.choices import Cap
+from unswayed.tables.schema import Layout
 from unswayed.tables.table import check_width
 from unswayed.threats import Threat
 
@@ -26,26 +27,6 @@ class Dialect:
     quotes: bool | None = None
     encoding: str = "utf-8-sig"
     columns: tuple[str, ...] | None = None
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What queries must have in common with the training file.
-
-    Attributes:
-        names: Its header, and `features` the columns that were learned from; both empty for arrays.
-        numbered: It had no header, and its columns go by their numbers.
-        quotes, decimal_given: What the user declared about it.
-    """
-
-    row_shape: tuple[int, ...]
-    features: tuple[str, ...] = ()
-    names: tuple[str, ...] = ()
-    separator: str | None = None
-    target: str | None = None
-    numbered: bool = False
-    quotes: bool | None = None
-    decimal_given: bool = False
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from unswayed.errors import InputError
 from unswayed.files.access import is_zip
 from unswayed.files.records import Header
 from unswayed.files.sheet import HEADER_LINES, Request, Sheet, header_names
-from unswayed.files.workbook_xml import survey, survey_open_document
+from unswayed.files.workbook_xml import survey, survey_open_document, without_huge_dates
 
 _UNCALCULATED = None
 _UNREADABLE = CalamineError | OverflowError | BadZipFile | ParseError | KeyError
@@ -36,7 +36,10 @@ def _first_sheet(path: Path, request: Request) -> Sheet:
     seen: list[list[Any]] = []
     hidden = []
     surveyed = survey_open_document(path) if is_zip(path) else {}
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+    with (
+        without_huge_dates(path) if is_zip(path) else path.open("rb") as file,
+        CalamineWorkbook.from_filelike(file) as book,
+    ):
         for about in book.sheets_metadata:
             if about.visible != SheetVisibleEnum.Visible:
                 hidden.append(about.name)
@@ -51,10 +54,11 @@ def _first_sheet(path: Path, request: Request) -> Sheet:
             if (place := request.find_header(top)) is not None:
                 notes = request.check_header(top[: place + 1], str(path))
                 first_row, first_column = sheet.start or (0, 0)
+                # The reader stops at the last row that has a value.
+                height = max((row + 1 - first_row for row, _ in formulas), default=0)
+                rows += [[""] * len(top[0]) for _ in range(height - len(rows))]
                 for row, column in formulas:
-                    if place < row - first_row < len(rows) and 0 <= column - first_column < len(
-                        top[0]
-                    ):
+                    if place < row - first_row and 0 <= column - first_column < len(top[0]):
                         rows[row - first_row][column - first_column] = _UNCALCULATED
                 return replace(_below_header(rows[place:], request, path), notes=notes)
             seen += top

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
+from typing import IO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -13,10 +15,12 @@ Place = tuple[int, int]
 
 # The reader holds every cell of the rectangle round a sheet's contents, at 32 bytes each.
 _MOST_CELLS_IN_ANY_SHEET, _LEAST_BYTES_FOR_A_CELL = 5_000_000, 4
-_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*+(?<!/)>')
-_FAR_CELL = re.compile(rb' r="(?:[A-Z]{2,}\d+|[A-Z]\d{6,})"[^>]*+(?<!/)>')
+_START = rb'<(?:\w+:)?c (?:[^>]* )??r="'
+_STYLE_OF_A_HUGE_NUMBER = re.compile(rb' s="\d+"(?=[^<>]*+><v>-?(?:\d{9}|[\d.]+[eE]\+?\d))')
+_CELL = re.compile(_START + rb'([A-Z]+)(\d+)"[^>]*+(?<!/)>')
+_FAR_CELL = re.compile(_START + rb'(?:[A-Z]{2,}\d+|[A-Z]\d{6,})"[^>]*+(?<!/)>')
 _FORMULA = re.compile(
-    rb' r="([A-Z]+)(\d+)"([^>]*+)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)'
+    _START + rb'([A-Z]+)(\d+)"([^>]*+)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)'
     rb"\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
 
@@ -48,6 +52,19 @@ def survey(path: Path, sheet: str) -> set[Place]:
         for column, row, attributes, value in _FORMULA.findall(xml)
         if value in placeholders and b't="str"' not in attributes
     }
+
+
+def without_huge_dates(path: Path) -> IO[bytes]:
+    """The workbook, with huge numbers plain. One that is styled as a time would crash the reader."""
+    with ZipFile(path) as archive:
+        sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        if not any(_STYLE_OF_A_HUGE_NUMBER.search(archive.read(name)) for name in sheets):
+            return path.open("rb")
+        with ZipFile(packed := BytesIO(), "w") as copy:
+            for name in archive.namelist():
+                copy.writestr(name, _STYLE_OF_A_HUGE_NUMBER.sub(b"", archive.read(name)))
+    packed.seek(0)
+    return packed
 
 
 def survey_open_document(path: Path) -> dict[str, set[Place]]:

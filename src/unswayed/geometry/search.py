@@ -23,7 +23,7 @@ def cached_blocks(n_queries: int, space: Space) -> list[slice]:
 
 
 @dataclass
-class Lines:
+class Rankings:
     """For some queries, all rows that could be among the `length` nearest, in estimated order.
 
     An entry is a complex number, so that NumPy sorts by key and then by row: its real part is the
@@ -39,7 +39,9 @@ class Lines:
     errors: Floats
 
     @classmethod
-    def of(cls, space: Space, X: Matrix, estimate: Estimate, queries: Ints, length: int) -> "Lines":
+    def of(
+        cls, space: Space, X: Matrix, estimate: Estimate, queries: Ints, length: int
+    ) -> "Rankings":
         length = min(length, len(space))
         keys = estimate.keys[queries]
         last = np.partition(keys, length - 1, axis=1)[:, length - 1].astype(np.float64)
@@ -62,14 +64,14 @@ class Lines:
 
     def settle(self, marked: Bools) -> None:
         """Replace the marked entries' keys by exact ones, and restore the order."""
-        lines, places = np.divmod(np.flatnonzero(marked), marked.shape[1])
-        rows = self.entries.imag[lines, places].astype(np.int64) >> 1
-        self.entries.real[lines, places] = self.space.exact(self.X, self.queries[lines], rows)
-        self.entries.imag[lines, places] = 2 * rows + 1
-        # A merge sort is quick on lines that are nearly in order.
+        rankings, places = np.divmod(np.flatnonzero(marked), marked.shape[1])
+        rows = self.entries.imag[rankings, places].astype(np.int64) >> 1
+        self.entries.real[rankings, places] = self.space.exact(self.X, self.queries[rankings], rows)
+        self.entries.imag[rankings, places] = 2 * rows + 1
+        # A merge sort is quick on rankings that are nearly in order.
         self.entries.sort(axis=1, kind="stable")
 
-    def settle_all(self) -> "Lines":
+    def settle_all(self) -> "Rankings":
         self.settle(np.arange(self.entries.shape[1]) < self.sizes[:, None])
         return self
 
@@ -135,8 +137,8 @@ def within(space: Space, X: Matrix, estimate: Estimate, queries: slice, distance
     with np.errstate(all="ignore"):
         errors = estimate.error_up_to(limit)[queries]
         inside, doubtful = _sides(keys, limit - errors, limit + errors)
-    lines, rows = np.divmod(np.flatnonzero(doubtful), len(space))
-    inside[lines, rows] = space.exact(X, lines + queries.start, rows) <= limit
+    rankings, rows = np.divmod(np.flatnonzero(doubtful), len(space))
+    inside[rankings, rows] = space.exact(X, rankings + queries.start, rows) <= limit
     return inside
 
 

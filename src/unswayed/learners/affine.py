@@ -4,25 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn import linear_model, svm
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from unswayed.arrays import Bools, Floats, Ints, Matrix
-from unswayed.errors import InputError
-from unswayed.learners.logistic import UsedColumnsLogistic
-from unswayed.products import as_dense, rounding_factor, squared_lengths
+from unswayed.products import rounding_factor, squared_lengths
 from unswayed.threats import Trigger
 
-# Having `coef_` is not enough: a Poisson regression has one, and is not linear.
-_LINEAR = (
-    *(linear_model.LogisticRegression, linear_model.LogisticRegressionCV, linear_model.Perceptron),
-    *(linear_model.RidgeClassifier, linear_model.RidgeClassifierCV, linear_model.SGDClassifier),
-    *(linear_model.LinearRegression, linear_model.Ridge, linear_model.RidgeCV, linear_model.Lasso),
-    *(linear_model.ElasticNet, linear_model.HuberRegressor, linear_model.SGDRegressor),
-    *(svm.LinearSVC, svm.LinearSVR, LinearDiscriminantAnalysis, UsedColumnsLogistic),
-)
 NOT_LINEAR = (
     "a trigger can be certified only for linear submodels: one of scikit-learn's linear "
     "classifiers or regressors, alone or after its scalers."
@@ -84,38 +70,3 @@ class Affine(NamedTuple):
                 terms < 1e37, terms * rounding_factor(len(self.columns) + 16, np.float32), np.inf
             )
             return X @ self.weights.T + self.intercepts, error
-
-
-def affine_of(model: Any, n_labels: int | None) -> Affine:
-    """A fitted linear model, or a Pipeline of scalers that ends in one."""
-    *scalers, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-    if type(last) not in _LINEAR:
-        raise InputError(NOT_LINEAR)
-    weights = np.atleast_2d(as_dense(last.coef_, np.float64))
-    intercepts, bulk = last.intercept_ + np.zeros(len(weights)), np.zeros(len(weights))
-    for scaler in reversed(scalers):
-        scale, shift = _scale_and_shift(scaler)
-        intercepts, bulk = (
-            intercepts + (weights * shift).sum(axis=1),
-            bulk + np.abs(weights * shift).sum(axis=1),
-        )
-        weights = weights * scale
-    return Affine.of(weights, intercepts, n_labels, bulk)
-
-
-def _scale_and_shift(scaler: Any) -> tuple[Any, Any]:
-    kind = type(scaler)
-    if getattr(scaler, "clip", False) or kind not in (
-        StandardScaler,
-        RobustScaler,
-        MinMaxScaler,
-        MaxAbsScaler,
-    ):
-        raise InputError(NOT_LINEAR)
-    if kind is MinMaxScaler:
-        return scaler.scale_, scaler.min_
-    scale = 1.0 if scaler.scale_ is None else 1 / scaler.scale_.astype(np.float64)
-    centre = (
-        scaler.mean_ if getattr(scaler, "with_mean", False) else getattr(scaler, "center_", None)
-    )
-    return scale, 0.0 if centre is None else -centre * scale

@@ -27,7 +27,7 @@ _CELLS_IN_A_STACK = 2**19
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Formula:
     """What an estimator computes. Without `alpha` it is centroids; with `gamma`, kernel ridge."""
 
     alpha: float | None = None
@@ -46,19 +46,19 @@ class Fit(NamedTuple):
 
 def fast_voters(estimator: Any, X: Rows, shards: Shards, n_jobs: int | None) -> ScoredVoters | None:
     """The submodels that the general path would give, or None if only it can fit them."""
-    if type(estimator) not in _RECIPES or (matrix := as_matrix(X)) is None or not matrix.shape[1]:
+    if type(estimator) not in _FORMULAS or (matrix := as_matrix(X)) is None or not matrix.shape[1]:
         return None
-    recipe = _RECIPES[type(estimator)](estimator, matrix.shape[1])
+    formula = _FORMULAS[type(estimator)](estimator, matrix.shape[1])
     wants_labels = type(estimator) not in (Ridge, KernelRidge)
-    if recipe is None or wants_labels != (shards.labels is not None):
+    if formula is None or wants_labels != (shards.labels is not None):
         return None
-    if recipe.alpha is None and shards.weights is not None:
+    if formula.alpha is None and shards.weights is not None:
         return None
-    if recipe.gamma is not None and sparse.issparse(matrix):
+    if formula.gamma is not None and sparse.issparse(matrix):
         return None
 
     stacks = _stacks(shards, matrix)
-    done = in_threads(lambda stack: _fit(recipe, matrix, shards, stack), stacks, "Fitting", n_jobs)
+    done = in_threads(lambda stack: _fit(formula, matrix, shards, stack), stacks, "Fitting", n_jobs)
     fits = {model: fit for stack in done for model, fit in stack.items()}
     if not fits:
         # Falling back to the general path would let one row decide how all others are fitted.
@@ -66,42 +66,44 @@ def fast_voters(estimator: Any, X: Rows, shards: Shards, n_jobs: int | None) -> 
         clone(estimator).fit(matrix[shards.rows[span]], shards.targets[span])
         raise InputError(f"{type(estimator).__name__} overflowed on every partition.")
     fitted = np.isin(np.arange(len(shards)), list(fits))
-    return ScoredVoters.of(_scorer(recipe, matrix, shards, fits), fitted, shards)
+    return ScoredVoters(
+        _scorer(formula, matrix, shards, fits), fitted, shards.labels, shards.label_starts
+    )
 
 
 def _positive(value: object) -> bool:
     return isinstance(value, Real) and 0 < float(value) < np.inf
 
 
-def _ridge_recipe(estimator: Any, n_features: int) -> Recipe | None:
+def _ridge_formula(estimator: Any, n_features: int) -> Formula | None:
     class_weight = getattr(estimator, "class_weight", None)
     direct = estimator.solver in ("auto", "cholesky", "svd") and not estimator.positive
     if not (direct and _positive(estimator.alpha) and class_weight in (None, "balanced")):
         return None
     if isinstance(estimator, RidgeClassifier) and not estimator.fit_intercept:
         return None  # On a partition with one class it fails for some queries and not for others.
-    return Recipe(estimator.alpha, bool(estimator.fit_intercept), class_weight is not None)
+    return Formula(estimator.alpha, bool(estimator.fit_intercept), class_weight is not None)
 
 
-def _kernel_recipe(estimator: Any, n_features: int) -> Recipe | None:
+def _kernel_formula(estimator: Any, n_features: int) -> Formula | None:
     gamma = 1 / n_features if estimator.gamma is None else estimator.gamma
     if not (_positive(estimator.alpha) and _positive(gamma)):
         return None
-    recipes = {"linear": Recipe(estimator.alpha), "rbf": Recipe(estimator.alpha, gamma=gamma)}
-    return recipes.get(estimator.kernel)
+    formulas = {"linear": Formula(estimator.alpha), "rbf": Formula(estimator.alpha, gamma=gamma)}
+    return formulas.get(estimator.kernel)
 
 
-def _centroid_recipe(estimator: Any, n_features: int) -> Recipe | None:
+def _centroid_formula(estimator: Any, n_features: int) -> Formula | None:
     plain = estimator.metric == "euclidean" and estimator.shrink_threshold is None
-    return Recipe() if plain and str(estimator.priors) == "uniform" else None
+    return Formula() if plain and str(estimator.priors) == "uniform" else None
 
 
-_RECIPES: dict[type, Callable[[Any, int], Recipe | None]] = {
-    Ridge: _ridge_recipe,
-    RidgeClassifier: _ridge_recipe,
-    KernelRidge: _kernel_recipe,
-    KernelRidgeClassifier: _kernel_recipe,
-    NearestCentroid: _centroid_recipe,
+_FORMULAS: dict[type, Callable[[Any, int], Formula | None]] = {
+    Ridge: _ridge_formula,
+    RidgeClassifier: _ridge_formula,
+    KernelRidge: _kernel_formula,
+    KernelRidgeClassifier: _kernel_formula,
+    NearestCentroid: _centroid_formula,
 }
 
 
@@ -118,10 +120,10 @@ def _stacks(shards: Shards, X: Matrix) -> list[Ints]:
     return stacks
 
 
-def _fit(recipe: Recipe, X: Matrix, shards: Shards, models: Ints) -> dict[int, Fit]:
+def _fit(formula: Formula, X: Matrix, shards: Shards, models: Ints) -> dict[int, Fit]:
     """The fits of one stack, leaving out those that scikit-learn would refuse."""
     places = shards.starts[models, None] + np.arange(shards.sizes[models[0]])
-    Y, weights = _targets(recipe, shards, places)
+    Y, weights = _targets(formula, shards, places)
     columns = None
     if sparse.issparse(X):
         part = X[shards.rows[places[0]]]
@@ -134,11 +136,11 @@ def _fit(recipe: Recipe, X: Matrix, shards: Shards, models: Ints) -> dict[int, F
         usable = np.isfinite(rows).all(axis=(1, 2))
         rows = rows.astype(np.float64, copy=False)
     usable &= (weights >= 0).all(axis=1) & weights.any(axis=1)
-    if recipe.alpha is None:
+    if formula.alpha is None:
         usable &= (Y.shape[2] > 1) & _rows_differ(rows)
     try:
         with np.errstate(all="ignore"):
-            coefficients, intercepts = _solve(recipe, rows, Y, weights)
+            coefficients, intercepts = _solve(formula, rows, Y, weights)
             coefficients = coefficients.astype(X.dtype if shards.labels is not None else np.float64)
     except (MemoryError, ValueError):
         return {}
@@ -149,16 +151,16 @@ def _fit(recipe: Recipe, X: Matrix, shards: Shards, models: Ints) -> dict[int, F
     }
 
 
-def _targets(recipe: Recipe, shards: Shards, places: Ints) -> tuple[Floats, Floats]:
+def _targets(formula: Formula, shards: Shards, places: Ints) -> tuple[Floats, Floats]:
     """What to regress on, or for centroids who is in which class; and each row's weight."""
     targets = shards.targets[places][:, :, None]
     weights = np.ones(places.shape) if shards.weights is None else shards.weights[places]
     if shards.labels is None:
         return targets, weights
     members = (targets == np.arange(targets.max() + 1)).astype(np.float64)
-    if recipe.alpha is None:
+    if formula.alpha is None:
         return members, weights
-    if recipe.balanced:
+    if formula.balanced:
         class_sizes = (members * members.sum(axis=1, keepdims=True)).sum(axis=2)
         weights = weights * places.shape[1] / (members.shape[2] * class_sizes)
     return members[:, :, 1:] - members[:, :, :1], weights
@@ -170,28 +172,28 @@ def _rows_differ(rows: Matrix) -> Any:
     return (rows != rows[:, :1]).any(axis=(1, 2))
 
 
-def _solve(recipe: Recipe, rows: Matrix, Y: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def _solve(formula: Formula, rows: Matrix, Y: Floats, weights: Floats) -> tuple[Floats, Floats]:
     if sparse.issparse(rows):
-        if recipe.alpha is None:
+        if formula.alpha is None:
             one = solvers.centroids(rows, Y[0])
         else:
-            one = solvers.sparse_ridge(rows, Y[0], weights[0], recipe.alpha, recipe.intercept)
+            one = solvers.sparse_ridge(rows, Y[0], weights[0], formula.alpha, formula.intercept)
         return one[0][None], one[1][None]
-    if recipe.alpha is None:
+    if formula.alpha is None:
         return solvers.centroids(rows, Y)
-    if recipe.gamma is None:
-        return solvers.ridge(rows, Y, weights, recipe.alpha, recipe.intercept)
-    dual = solvers.dual_ridge(solvers.gaussian_gram(rows, recipe.gamma), Y, weights, recipe.alpha)
+    if formula.gamma is None:
+        return solvers.ridge(rows, Y, weights, formula.alpha, formula.intercept)
+    dual = solvers.dual_ridge(solvers.gaussian_gram(rows, formula.gamma), Y, weights, formula.alpha)
     return dual.mT, np.zeros((len(Y), Y.shape[2]))
 
 
-def _scorer(recipe: Recipe, X: Matrix, shards: Shards, fits: dict[int, Fit]) -> Scorer:
+def _scorer(formula: Formula, X: Matrix, shards: Shards, fits: dict[int, Fit]) -> Scorer:
     starts = slot_starts_of(shards)
     precision = next(iter(fits.values())).weights.dtype
     intercepts = np.zeros(starts[-1])
     for model, fit in fits.items():
         intercepts[starts[model] : starts[model + 1]] = fit.intercepts
-    if recipe.gamma is not None:
+    if formula.gamma is not None:
         # In canonical order, each submodel sums its centres in an order that no other row affects.
         centres = shards.order[np.isin(shards.order, shards.rows)]
         place_of_row = np.zeros(len(X), np.int64)
@@ -199,7 +201,7 @@ def _scorer(recipe: Recipe, X: Matrix, shards: Shards, fits: dict[int, Fit]) -> 
         places = place_of_row[shards.rows]
         on_rows = {m: fit._replace(columns=places[shards.span(m)]) for m, fit in fits.items()}
         weights = sparse_weights(on_rows, starts, len(centres))
-        return RadialScorer(X[centres].astype(np.float64), weights, recipe.gamma, starts)
+        return RadialScorer(X[centres].astype(np.float64), weights, formula.gamma, starts)
     if sparse.issparse(X):
         return SparseLinear(sparse_weights(fits, starts, X.shape[1]), intercepts, starts)
     dense = np.zeros((starts[-1], X.shape[1]), dtype=precision)

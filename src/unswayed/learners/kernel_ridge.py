@@ -25,13 +25,13 @@ class KernelRidgeClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Rows, y: Any, sample_weight: Floats | None = None) -> Self:
         self.classes_, places = np.unique(y, return_inverse=True)
         signs = np.where(places[:, None] == np.arange(len(self.classes_)), 1.0, -1.0)
-        self.ridge_ = KernelRidge(**self.get_params()).fit(X, signs, sample_weight)
+        self._ridge = KernelRidge(**self.get_params()).fit(X, signs, sample_weight)
         return self
 
     def decision_function(self, X: Rows) -> Floats:
         """A score for each class; with two classes, for the second alone."""
         check_is_fitted(self)
-        scores: Floats = self.ridge_.predict(X)
+        scores: Floats = self._ridge.predict(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Rows) -> Array:

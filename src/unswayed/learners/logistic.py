@@ -6,14 +6,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from unswayed.arrays import Rows
+from unswayed.arrays import Native
 from unswayed.products import only_columns
 
 
 class UsedColumnsLogistic(LogisticRegression):
     """Sparse rows are fitted on the columns that they use; the penalty keeps all others at 0."""
 
-    def fit(self, X: Rows, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Native, y: Any, sample_weight: Any = None) -> Self:
         if not (sparse.issparse(X) and X.nnz):
             super().fit(X, y, sample_weight)
             return self

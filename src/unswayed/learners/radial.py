@@ -18,6 +18,8 @@ class RadialScorer:
     The centres should be float64: in float32 so many votes are in doubt that it is slower.
     """
 
+    holdings = "every training row's features"
+
     def __init__(self, centres: Floats, weights: Matrix, gamma: float, slot_starts: Ints) -> None:
         self.centres, self.gamma, self.slot_starts = centres, gamma, slot_starts
         self.weights = weights = weights.astype(np.float64)

@@ -2,7 +2,7 @@
 
 import secrets
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from types import FunctionType
 from typing import Any
 
@@ -17,7 +17,7 @@ KEY_BYTES = 32
 
 
 @dataclass
-class Earlier:
+class Reuse:
     """Each submodel under its key; None for one that could not be fitted.
 
     A submodel is a function of what its key digests, so taking it from here is refitting it.
@@ -68,6 +68,8 @@ def _describe(value: object) -> str:
         release = getattr(sys.modules.get(kind.__module__.split(".")[0]), "__version__", "")
         settings = _describe(sorted(value.get_params(False).items()))
         return f"{kind.__module__}.{kind.__qualname__} {release} {settings}"
+    if is_dataclass(value) and not isinstance(value, type):
+        return f"{type(value).__name__} {_describe([getattr(value, one.name) for one in fields(value)])}"
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_describe, value))}]"
     if isinstance(value, FunctionType):

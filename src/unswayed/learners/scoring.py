@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from unswayed.arrays import Array, Bools, Floats, Ints, Matrix, Rows, starts_of
+from unswayed.arrays import Array, Bools, Floats, Ints, Matrix, Native, starts_of
 from unswayed.bounds.plurality import ABSTAIN
 from unswayed.compute import kernel
 from unswayed.errors import InputError
 from unswayed.learners.affine import NOT_LINEAR, Affine
 from unswayed.learners.reuse import by_key
-from unswayed.learners.shards import Shards
+from unswayed.learners.shards import Shards, Voters
 
 _DOUBT = -2
 _SCORES_IN_A_BLOCK = 2**23
@@ -45,12 +45,14 @@ class Scorer(Protocol):
 
     #: The length of the longest vector that scoring one query needs.
     width: int
+    #: Where each submodel's slots begin.
+    slot_starts: Ints
 
-    def prepare(self, X: Rows) -> Rows: ...
+    def prepare(self, X: Native) -> Native: ...
 
-    def rough(self, X: Rows) -> Rough: ...
+    def rough(self, X: Native) -> Rough: ...
 
-    def refine(self, X: Rows, scores: Floats, queries: Ints, models: Ints) -> Floats:
+    def refine(self, X: Native, scores: Floats, queries: Ints, models: Ints) -> Floats:
         """The exact scores of these pairs, one pair a row, padded on the right."""
 
 
@@ -70,39 +72,34 @@ def slot_starts_of(shards: Shards) -> Ints:
     return starts_of(np.maximum(np.diff(shards.label_starts) - 1, 0))
 
 
-@dataclass
-class ScoredVoters:
+@dataclass(frozen=True, eq=False)
+class ScoredVoters(Voters):
     """Submodels that are all asked at once."""
 
     scorer: Scorer
     fitted: Bools
-    slot_starts: Ints
     labels: Ints | None
     label_starts: Ints | None
     #: Only for submodels that take longer to fit than to compare.
     keys: Array | None = None
-    parallel_blocks = True
 
-    def __post_init__(self) -> None:
+    @property
+    def block_size(self) -> int:
         fitting = _SCORES_IN_A_BLOCK // max(self.scorer.width, 1)
-        self.block_size = (
-            min(fitting, 1024) // 32 * 32 if fitting >= 64 else min(4 * fitting + 1, 64)
-        )
+        return min(fitting, 1024) // 32 * 32 if fitting >= 64 else min(4 * fitting + 1, 64)
 
-    @classmethod
-    def of(
-        cls, scorer: Scorer, fitted: Bools, shards: Shards, keys: Array | None = None
-    ) -> "ScoredVoters":
-        return cls(scorer, fitted, slot_starts_of(shards), shards.labels, shards.label_starts, keys)
+    @property
+    def holdings(self) -> str:
+        return getattr(self.scorer, "holdings", super().holdings)
 
     def reusable(self) -> dict[bytes, Any]:
         unpack = getattr(self.scorer, "unpack", None)
         return {} if self.keys is None or unpack is None else by_key(self.keys, unpack())
 
-    def prepare(self, X: Rows) -> Rows:
+    def prepare(self, X: Native) -> Native:
         return self.scorer.prepare(X)
 
-    def votes(self, X: Rows) -> Array:
+    def votes(self, X: Native) -> Array:
         rough = self.scorer.rough(X)
         if self.labels is None or self.label_starts is None:
             votes = _settled_numbers(*rough, self.fitted)
@@ -110,7 +107,7 @@ class ScoredVoters:
             if len(doubts[0]):
                 votes[doubts] = _round_each(self.scorer.refine(X, rough.scores, *doubts)[:, 0])
             return votes
-        layout = (self.slot_starts, self.labels, self.label_starts)
+        layout = (self.scorer.slot_starts, self.labels, self.label_starts)
         choices = _settled_choices(*rough, self.fitted, *layout)
         doubts = np.divmod(np.flatnonzero(choices == _DOUBT), len(self.fitted))
         if len(doubts[0]):
@@ -118,26 +115,25 @@ class ScoredVoters:
             choices[doubts] = _exact_choices(exact, doubts[1], *layout)
         return choices
 
-    def scores(self, X: Rows, n_labels: int) -> Floats:
+    def scores(self, X: Native, known: Ints) -> Floats:
         """Scores in the order of the exact ones."""
         rough, n_models = self.scorer.rough(X), len(self.fitted)
-        layout = (self.slot_starts, np.asarray(self.labels), np.asarray(self.label_starts))
-        scores = np.full((len(rough.scores), n_models, n_labels), -np.inf)
+        layout = (
+            self.scorer.slot_starts,
+            np.searchsorted(known, np.asarray(self.labels)),
+            np.asarray(self.label_starts),
+        )
+        scores = np.full((len(rough.scores), n_models, len(known)), -np.inf)
         doubtful = _lay_out(scores, *rough, self.fitted, *layout)
         doubts = np.divmod(np.flatnonzero(doubtful), n_models)
         if len(doubts[0]):
             _overwrite(scores, self.scorer.refine(X, rough.scores, *doubts), *doubts, *layout)
         return scores
 
-    def labels_of(self, model: int) -> Ints | None:
-        if self.labels is None or self.label_starts is None:
-            return None
-        return self.labels[self.label_starts[model] : self.label_starts[model + 1]]
-
     def affine(self, model: int) -> Affine:
         if not isinstance(self.scorer, LinearScorer):
             raise InputError(NOT_LINEAR)
-        own, labels = slice(*self.slot_starts[model : model + 2]), self.labels_of(model)
+        own, labels = slice(*self.scorer.slot_starts[model : model + 2]), self.labels_of(model)
         n_labels = None if labels is None else len(labels)
         return Affine.of(self.scorer.weights[own], self.scorer.intercepts[own], n_labels)
 

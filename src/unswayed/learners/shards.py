@@ -1,7 +1,8 @@
 """The rows of each submodel, and what every set of fitted submodels can do."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +15,18 @@ MAX_CLASSES = 1_000
 _MOST_REFIT_ROWS = 10**8
 
 
+class OwnLabels:
+    labels: Ints | None
+    label_starts: Ints | None
+
+    def labels_of(self, model: int) -> Ints | None:
+        if self.labels is None or self.label_starts is None:
+            return None
+        return self.labels[self.label_starts[model] : self.label_starts[model + 1]]
+
+
 @dataclass(frozen=True)
-class Shards:
+class Shards(OwnLabels):
     """Each submodel's rows in canonical order, laid end to end.
 
     Attributes:
@@ -49,11 +60,6 @@ class Shards:
 
     def span(self, model: int) -> slice:
         return slice(self.starts[model], self.starts[model + 1])
-
-    def labels_of(self, model: int) -> Ints | None:
-        if self.labels is None or self.label_starts is None:
-            return None
-        return self.labels[self.label_starts[model] : self.label_starts[model + 1]]
 
     def first(self, count: int) -> "Shards":
         """At most `count` rows of each submodel."""
@@ -125,30 +131,40 @@ class Shards:
         )
 
 
-class Voters(Protocol):
+class Voters(OwnLabels, ABC):
     """Fitted submodels. A vote depends on one submodel's rows and one query, and nothing else."""
 
     #: Which submodels could be fitted; the others always abstain.
     fitted: Bools
-    #: How many queries to ask about at once.
-    block_size: int
-    #: Whether several blocks may be asked about at the same time.
-    parallel_blocks: bool
+    #: Whether several blocks of queries may be asked about at the same time.
+    parallel_blocks = True
+
+    @property
+    @abstractmethod
+    def block_size(self) -> int:
+        """How many queries to ask about at once."""
+
+    @property
+    def holdings(self) -> str:
+        """What is kept of the training rows, in words."""
+        return "small models that each reveal much about their training rows"
 
     def prepare(self, X: Rows) -> Rows:
         """The queries, checked and in the form that `votes` takes blocks of."""
+        return X
 
+    @abstractmethod
     def votes(self, X: Rows) -> Array:
         """Queries by submodels: a label's number or -1; in regression, a float or NaN."""
 
-    def scores(self, X: Rows, n_labels: int) -> Floats:
-        """Queries by submodels by labels; minus infinity for a label that a submodel lacks."""
+    @abstractmethod
+    def scores(self, X: Rows, known: Ints) -> Floats:
+        """Queries by submodels by these labels; minus infinity for one that a submodel lacks."""
 
+    @abstractmethod
     def reusable(self) -> dict[bytes, Any]:
-        """The submodels by key, for `Earlier`."""
+        """The submodels by key, for `Reuse`."""
 
-    def labels_of(self, model: int) -> Ints | None:
-        """One submodel's own labels."""
-
+    @abstractmethod
     def affine(self, model: int) -> Affine:
         """One fitted submodel as a linear map, or an error if it is not linear."""

@@ -68,7 +68,7 @@ class ActiveLearner:
         if not (self.answers and len(self._open)):
             return self._open[:count].copy()
         try:
-            oracle = self.model.oracle_
+            oracle = self.model._oracle
         except NoCompleteRow:
             return self._open[:count].copy()
         mistakes = oracle.mistakes(take_rows(self.pool, self._open), self.budget)

@@ -27,20 +27,20 @@ class AlternationsClassifier(RegularisedClassifier):
         self.feature = feature
 
     def _fit(self, X: Rows, codes: Ints) -> None:
-        self.read_ = Points(X, [self.feature])
-        column, codes = self.read_.training[self.read_.complete, 0], codes[self.read_.complete]
-        budget, n_labels = min(self.budget_, len(codes)), len(self.labels_) + 1
+        self._read = Points(X, [self.feature])
+        column, codes = self._read.training[self._read.complete, 0], codes[self._read.complete]
+        budget, n_labels = min(self._budget, len(codes)), len(self._labels) + 1
         if (2 * len(np.unique(column)) + 1) * (budget + 1) * n_labels > MAX_TABLE_CELLS:
             raise InputError(
                 f"twice the distinct values, times the budget and the labels, passes {MAX_TABLE_CELLS:,}."
             )
-        self.values_, wrong = wrong_in_slots(column, codes, n_labels)
+        self._values, wrong = wrong_in_slots(column, codes, n_labels)
         fewest = _fewest_alternations(wrong, budget)
-        self.table_ = np.where(fewest < _NEVER, fewest, np.inf)
+        self._table = np.where(fewest < _NEVER, fewest, np.inf)
 
     def _complexities(self, X: Rows) -> Floats:
-        queries = self.read_(X)
-        return np.where(np.isnan(queries), 0.0, self.table_[slots_of(queries[:, 0], self.values_)])
+        queries = self._read(X)
+        return np.where(np.isnan(queries), 0.0, self._table[slots_of(queries[:, 0], self._values)])
 
 
 @kernel

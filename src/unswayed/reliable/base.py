@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from unswayed.arrays import Array, Floats, Ints, Rows
+from unswayed.arrays import Array, Floats, Ints, Native, Rows
 from unswayed.errors import InputError, require_count
 from unswayed.reliable.results import Complexities
 from unswayed.results import Predictions
@@ -24,18 +24,18 @@ class CorrectClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Rows, y: Any) -> Self:
         """Fit to the rows that have a label."""
-        self.budget_ = require_count("budget", self.budget, 0, 10**9)
+        self._budget = require_count("budget", self.budget, 0, 10**9)
         codes, labels = read_labels(y, THREAT)
         X = indexable(X)
         if len(getattr(X, "shape", ())) > 1:
             validate_data(self, X, reset=True, skip_check_array=True)
         if count_rows(X) != len(codes):
             raise InputError(f"X has {count_rows(X)} rows, but y has {len(codes)}.")
-        self.labelled_, self.n_rows_ = np.flatnonzero(codes >= 0), len(codes)
-        if not len(self.labelled_):
+        self._labelled, self._n_rows = np.flatnonzero(codes >= 0), len(codes)
+        if not len(self._labelled):
             raise InputError("no training row has a label.")
-        self.labels_ = labels.values
-        self._fit(take_rows(X, self.labelled_), codes[self.labelled_].astype(np.int64))
+        self._labels = labels.values
+        self._fit(take_rows(X, self._labelled), codes[self._labelled].astype(np.int64))
         self.classes_ = labels.values[labels.sorted_order()]
         return self
 
@@ -46,7 +46,7 @@ class CorrectClassifier(ClassifierMixin, BaseEstimator):
     def certify(self, X: Rows) -> Predictions:
         raise NotImplementedError
 
-    def read_queries(self, X: Rows) -> Rows:
+    def _read_queries(self, X: Rows) -> Native:
         check_is_fitted(self, "classes_")
         X = indexable(X)
         if not count_rows(X):
@@ -75,15 +75,15 @@ class RegularisedClassifier(CorrectClassifier):
 
     def certify(self, X: Rows) -> Complexities:
         """Each query's label, with c_low and c_high."""
-        X = self.read_queries(X)
+        X = self._read_queries(X)
         least = self._complexities(X)
         c_low, c_high = np.sort(least, axis=1)[:, :2].T
         return Complexities(
-            prediction=self.labels_[least[:, :-1].argmin(axis=1)],
+            prediction=self._labels[least[:, :-1].argmin(axis=1)],
             abstained=~(c_low < c_high),
             c_low=c_low,
             c_high=c_high,
-            budget=self.budget_,
+            budget=self._budget,
             **self._statement(X),
         )
 

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Tags
 
 from unswayed.arrays import Bools, Floats, Ints, Rows
 from unswayed.errors import InputError, Note, require_choice, require_count, suggest
@@ -47,7 +48,7 @@ class ReliableClassifier(CorrectClassifier):
         safe_label: The label to give on abstaining, so that every other answer is certified.
     """
 
-    oracle_: Oracle
+    _oracle: Oracle
     assumption_: Assumption
 
     def __init__(
@@ -65,8 +66,8 @@ class ReliableClassifier(CorrectClassifier):
 
     def certify(self, X: Rows) -> Correct:
         """Each query's label, whether it is certified, and against how many bad rows."""
-        X, assumption = self.read_queries(X), self.assumption_
-        mistakes = self.oracle_.mistakes(X, assumption.allowed)
+        X, assumption = self._read_queries(X), self.assumption_
+        mistakes = self._oracle.mistakes(X, assumption.allowed)
         best, own, rival = mistakes.contest()
         fits = (own <= assumption.allowed) & (own < rival) & (assumption.status == "consistent")
         radius = np.where(fits, np.maximum(rival - 1 - assumption.tolerated, -1), -1)
@@ -77,7 +78,7 @@ class ReliableClassifier(CorrectClassifier):
             best[abstained] = safe
         return Correct(
             prediction=labels[best],
-            radius=np.minimum(radius, max(self.n_rows_, assumption.budget)),
+            radius=np.minimum(radius, max(self._n_rows, assumption.budget)),
             abstained=abstained,
             assumption=assumption,
             **self._statement(X),
@@ -90,9 +91,9 @@ class ReliableClassifier(CorrectClassifier):
         the region certified under every attack. A rewrite moves each count of mistakes by at most
         one. Where the hypotheses give only bounds, this is what an exact search would certify.
         """
-        X, attack = self.read_queries(X), require_count("attack", attack, 0)
+        X, attack = self._read_queries(X), require_count("attack", attack, 0)
         allowed = self.assumption_.allowed
-        _, own, rival = self.oracle_.mistakes(X, allowed + attack).contest()
+        _, own, rival = self._oracle.mistakes(X, allowed + attack).contest()
         consistent = self.assumption_.status == "consistent"
         return np.asarray((own + attack <= allowed) & (rival - attack > allowed) & consistent)
 
@@ -110,7 +111,7 @@ class ReliableClassifier(CorrectClassifier):
         """
         require_choice("loss", loss, LOSSES)
         require_choice("norm", norm, NORMS)
-        X = self.read_queries(X)
+        X = self._read_queries(X)
         radii = np.where(self.region(X), np.inf, -1.0)
         inside = np.flatnonzero(radii > 0)
         if loss == "stability" and self._geometry() and len(inside):
@@ -139,7 +140,7 @@ class ReliableClassifier(CorrectClassifier):
             costs: For each feature, by position or name, the price of changing it by one unit.
                 `float("inf")` fixes a feature.
         """
-        X, geometry = self.read_queries(X), self._geometry()
+        X, geometry = self._read_queries(X), self._geometry()
         spend = np.where(self.region(X), np.inf, -1.0)
         inside = np.flatnonzero(spend > 0)
         if len(inside):
@@ -151,6 +152,11 @@ class ReliableClassifier(CorrectClassifier):
             least = each.min(axis=1)
             spend[inside] = np.where(np.isinf(least), least, np.nextafter(least, 0))
         return spend
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # The usual hypotheses give two labels, or abstain.
+        return tags
 
     def _prices(self, costs: Sequence[float] | Mapping[str, float], width: int) -> Floats:
         if hasattr(costs, "keys") and all(isinstance(name, str) for name in costs.keys()):  # noqa: SIM118
@@ -164,37 +170,37 @@ class ReliableClassifier(CorrectClassifier):
         return prices
 
     def _geometry(self) -> Geometric:
-        if not isinstance(self.oracle_, Geometric):
+        if not isinstance(self._oracle, Geometric):
             raise InputError(
-                f"nothing bounds how {self.hypotheses_} changes between points; "
+                f"nothing bounds how {self._hypotheses} changes between points; "
                 "its oracle needs `steps` and `distances`."
             )
-        return self.oracle_
+        return self._oracle
 
     def _fit(self, X: Rows, codes: Ints) -> None:
-        self.hypotheses_ = Halfspaces() if self.hypotheses is None else self.hypotheses
-        if isinstance(self.hypotheses_, type) or not isinstance(self.hypotheses_, Hypotheses):
+        self._hypotheses = Halfspaces() if self.hypotheses is None else self.hypotheses
+        if isinstance(self._hypotheses, type) or not isinstance(self._hypotheses, Hypotheses):
             raise InputError(f"hypotheses must be like Halfspaces(), not {self.hypotheses!r}.")
         if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < 1):
             raise InputError(f"tolerance must be a share from 0 to 1, not {self.tolerance!r}.")
         if self.safe_label is not None and exact_key(self.safe_label) not in map(
-            exact_key, self.labels_
+            exact_key, self._labels
         ):
-            hint = suggest(str(self.safe_label), map(str, self.labels_))
+            hint = suggest(str(self.safe_label), map(str, self._labels))
             warnings.warn(f"No training row has the safe label {self.safe_label!r}.{hint}", Note, 3)
         # Each removed row may have raised the share's count by one, but then it spent a bad row.
-        tolerated = math.floor(Fraction(str(self.tolerance)) * self.n_rows_)
-        self.oracle_ = self.hypotheses_.prepare(X, self.labels_[codes])
-        fewest = self.oracle_.fewest(self.budget_ + tolerated)
-        self.assumption_ = Assumption(str(self.hypotheses_), self.budget_, tolerated, fewest)
+        tolerated = math.floor(Fraction(str(self.tolerance)) * self._n_rows)
+        self._oracle = self._hypotheses.prepare(X, self._labels[codes])
+        fewest = self._oracle.fewest(self._budget + tolerated)
+        self.assumption_ = Assumption(str(self._hypotheses), self._budget, tolerated, fewest)
         if self.assumption_.status != "consistent":
             warnings.warn(self.assumption_.verdict() + self._labels_never_given(X), Note, 3)
 
     def _labels_never_given(self, X: Rows) -> str:
         """A misspelt label would otherwise look like a wrong rule."""
-        mistakes = self.oracle_.mistakes(X, 0)
+        mistakes = self._oracle.mistakes(X, 0)
         given = mistakes.labels[(mistakes.upper < IMPOSSIBLE).any(axis=0)].tolist()
-        never = self.labels_[match_labels(self.labels_.tolist(), given, exact_key) < 0].tolist()
+        never = self._labels[match_labels(self._labels.tolist(), given, exact_key) < 0].tolist()
         return f" The rules give {given[:10]}, but the rows also have {never[:10]}." * bool(never)
 
 

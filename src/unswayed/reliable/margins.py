@@ -3,12 +3,12 @@
 import numpy as np
 from sklearn.utils.validation import validate_data
 
-from unswayed.arrays import Floats, Ints, Matrix, Rows
+from unswayed.arrays import Floats, Ints, Matrix, Native, Rows
 from unswayed.bounds.matching import Graph, rematch
 from unswayed.compute import even_blocks, in_threads, kernel, thread_count
 from unswayed.errors import InputError, require_choice
 from unswayed.geometry.pairs import close_pairs
-from unswayed.geometry.search import Lines, cached_blocks, queries_in_a_block
+from unswayed.geometry.search import Rankings, cached_blocks, queries_in_a_block
 from unswayed.geometry.space import Space
 from unswayed.products import rounding_factor
 from unswayed.reliable.base import RegularisedClassifier
@@ -30,11 +30,11 @@ class _Margin(RegularisedClassifier):
             finite = np.flatnonzero(np.isfinite((X * 0).sum(axis=1)))
         if not len(finite):
             raise InputError("no training row has a number in every feature.")
-        self.space_ = Space(X if len(finite) == len(codes) else X[finite], self.metric)
-        self.codes_, self.spare_ = codes[finite], min(self.budget_, len(finite))
+        self._space = Space(X if len(finite) == len(codes) else X[finite], self.metric)
+        self._codes, self._spare = codes[finite], min(self._budget, len(finite))
 
     def _complexities(self, X: Rows) -> Floats:
-        space = self.space_
+        space = self._space
         if len(getattr(X, "shape", ())) == 2:
             validate_data(self, X, reset=False, skip_check_array=True)
         queries = space.place(query_matrix(_flat(X), space.rows.shape[1]))
@@ -46,24 +46,24 @@ class _Margin(RegularisedClassifier):
 
     def _keys(self, queries: Matrix) -> Floats:
         """The widest margins. Among 2b + 1 rows, every label but the commonest has b + 1 rivals."""
-        space, estimate, parts = self.space_, self.space_.rough(queries), []
+        space, estimate, parts = self._space, self._space.rough(queries), []
         for span in cached_blocks(queries.shape[0], space):
             own = np.arange(span.start, span.stop)
-            near = Lines.of(space, queries, estimate, own, 2 * self.spare_ + 1).settle_all()
-            commonest = np.array([np.bincount(line).argmax() for line in self.codes_[near.rows]])
-            np.putmask(estimate.keys[span], self.codes_ == commonest[:, None], np.inf)
-            far = Lines.of(space, queries, estimate, own, self.spare_ + 1)
+            near = Rankings.of(space, queries, estimate, own, 2 * self._spare + 1).settle_all()
+            commonest = np.array([np.bincount(line).argmax() for line in self._codes[near.rows]])
+            np.putmask(estimate.keys[span], self._codes == commonest[:, None], np.inf)
+            far = Rankings.of(space, queries, estimate, own, self._spare + 1)
             # If it has too few rivals, the commonest label's own rows fill the line.
             far.length = far.entries.shape[1]
-            far.sizes = np.minimum(far.sizes, len(space) - np.bincount(self.codes_)[commonest])
+            far.sizes = np.minimum(far.sizes, len(space) - np.bincount(self._codes)[commonest])
             far.entries[np.arange(far.length) >= far.sizes[:, None]] = complex(np.inf, 0)
             far.settle_all()
             rows, keys = _nearest_rivals(
                 (near.rows, near.entries.real[:, : near.length].copy()),
                 (far.rows, far.entries.real.copy()),
                 commonest,
-                self.codes_,
-                (len(self.labels_) + 1, self.spare_ + 1),
+                self._codes,
+                (len(self._labels) + 1, self._spare + 1),
             )
             parts.append(self._margins(rows, keys))
         return np.vstack(parts)
@@ -106,42 +106,45 @@ class GlobalMarginClassifier(_Margin):
 
     def _fit(self, X: Rows, codes: Ints) -> None:
         super()._fit(X, codes)
-        order, size, self.widest_ = self._sampling_order(), 4 * self.spare_ + 32, np.inf
+        order, size, self._widest = self._sampling_order(), 4 * self._spare + 32, np.inf
         pairs = np.empty((0, 2), np.int64)
         keys: Floats = np.empty(0)
         # The margin of some rows bounds that of all, so few of their pairs need be listed.
-        while self.widest_ > 0:
+        while self._widest > 0:
             rows = order[: size if 2 * size < len(order) else None]
-            reach = float(self.space_.distance_of(np.array(self.widest_)))
+            reach = float(self._space.distance_of(np.array(self._widest)))
             pairs, keys, _ = close_pairs(
-                self.space_.rows[rows], self.codes_[rows], self.metric, reach
+                self._space.rows[rows], self._codes[rows], self.metric, reach
             )
             graph, unused = Graph.of(len(rows), pairs, keys), np.empty(0, np.int64)
-            found = _widest(graph, graph.matching(), np.sort(keys), unused, keys[:0], self.spare_)
-            self.widest_ = min(self.widest_, found)
-            pairs, keys = rows[pairs[keys < self.widest_]], keys[keys < self.widest_]
+            found = _widest(graph, graph.matching(), np.sort(keys), unused, keys[:0], self._spare)
+            self._widest = min(self._widest, found)
+            pairs, keys = rows[pairs[keys < self._widest]], keys[keys < self._widest]
             if len(rows) == len(order):
                 break
             size *= _GROWTH
         paired, pairs = np.unique(pairs, return_inverse=True)
-        self.node_of_row_ = np.full(len(order), -1)
-        self.node_of_row_[paired] = np.arange(len(paired))
-        self.graph_, self.keys_ = Graph.of(len(paired), pairs.reshape(-1, 2), keys), np.sort(keys)
-        self.matching_ = self.graph_.matching()
+        self._node_of_row = np.full(len(order), -1)
+        self._node_of_row[paired] = np.arange(len(paired))
+        self._graph, self._pair_keys = (
+            Graph.of(len(paired), pairs.reshape(-1, 2), keys),
+            np.sort(keys),
+        )
+        self._matching = self._graph.matching()
 
     def _sampling_order(self) -> Ints:
         """At random, after enough rows of the commonest label and of others to pass the budget."""
-        order = np.random.default_rng(0).permutation(len(self.codes_))
-        common = self.codes_[order] == np.bincount(self.codes_).argmax()
+        order = np.random.default_rng(0).permutation(len(self._codes))
+        common = self._codes[order] == np.bincount(self._codes).argmax()
         rank = np.where(common, np.cumsum(common), np.cumsum(~common))
-        return order[np.argsort(rank > 2 * self.spare_ + 1, kind="stable")]
+        return order[np.argsort(rank > 2 * self._spare + 1, kind="stable")]
 
     def _margins(self, rows: Ints, keys: Floats) -> Floats:
-        stored = (self.graph_, self.matching_, self.keys_)
-        return _each_widest(*stored, self.node_of_row_[rows], keys, self.widest_)
+        stored = (self._graph, self._matching, np.require(self._pair_keys, requirements="W"))
+        return _each_widest(*stored, self._node_of_row[rows], keys, self._widest)
 
 
-def _flat(X: Rows) -> Rows:
+def _flat(X: Native) -> Rows:
     images = isinstance(X, np.ndarray) and X.ndim > 2
     return X.reshape(len(X), -1) if images else X
 

@@ -40,13 +40,13 @@ def prove(
     """
     require_reliable(model)
     result = model.certify(X) if result is None else result
-    oracle, hypotheses, budget = model.oracle_, model.hypotheses_, model.assumption_.allowed
+    oracle, hypotheses, budget = model._oracle, model._hypotheses, model.assumption_.allowed
     if not isinstance(hypotheses, Halfspaces | Stumps | Intervals | Thresholds):
         raise InputError(f"there are no proofs for {hypotheses}, which a checker could not read.")
     if getattr(hypotheses, "search", 0):
         raise InputError("what the search certifies has no short proof; use Halfspaces(search=0).")
     assert isinstance(oracle, NumericOracle)
-    numbers = model.labelled_ if row_numbers is None else np.asarray(row_numbers)[model.labelled_]
+    numbers = model._labelled if row_numbers is None else np.asarray(row_numbers)[model._labelled]
     named, spare, read = numbers[oracle.rows], budget - oracle.n_foreign, oracle.read
     kind, order = _kind_of(hypotheses, oracle.labels.tolist())
     certified = np.flatnonzero(result.certified)

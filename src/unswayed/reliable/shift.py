@@ -75,6 +75,6 @@ def _disagreement(model: ReliableClassifier, X: Rows) -> float:
     fewest = model.assumption_.fewest_mistakes[1]
     least = max(model.assumption_.allowed - fewest, _LEAST_BALL)
     extra = np.arange(least, _WIDEST_BALL * least + 1)
-    rival = model.oracle_.mistakes(model.read_queries(X), fewest + int(extra[-1])).contest()[2]
+    rival = model._oracle.mistakes(model._read_queries(X), fewest + int(extra[-1])).contest()[2]
     disputed = np.searchsorted(np.sort(rival), fewest + extra, side="right") / len(rival)
-    return float((disputed / extra).max() * len(model.labelled_))
+    return float((disputed / extra).max() * len(model._labelled))

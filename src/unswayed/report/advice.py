@@ -1,8 +1,8 @@
 """Why a budget is out of reach, in words."""
 
+from unswayed.recipes.shortfall import Shortfall
 from unswayed.report.summary import Summary
 from unswayed.report.terminal import percent
-from unswayed.stable.support import Shortfall
 
 
 def explain_shortfall(shortfall: Shortfall, summary: Summary) -> Summary:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from unswayed.errors import InputError
 from unswayed.report.summary import Summary
 from unswayed.report.terminal import percent
+from unswayed.scores import Tolerance
 
 
 @dataclass(frozen=True)
@@ -14,15 +15,18 @@ class Gates:
     certified: float | None
     accuracy: float | None
     worst_class: float | None
+    classes: bool
+    budget: int | None
+    tolerance: Tolerance | None
 
-    def check_settings(self, classes: bool, budget: int | None, has_tolerance: bool) -> None:
+    def __post_init__(self) -> None:
         if (self.certified, self.accuracy, self.worst_class) == (None, None, None):
             return
-        if budget is None:
+        if self.budget is None:
             raise InputError("--require needs --budget.")
-        if not classes and self.worst_class is not None:
+        if not self.classes and self.worst_class is not None:
             raise InputError("--require-class is for classes; for numbers, use --require-accuracy.")
-        if not classes and not has_tolerance:
+        if not self.classes and self.tolerance is None:
             raise InputError("--require needs --tolerance, or a range of any width would pass.")
 
     def check_scored(self, has_target: bool) -> None:

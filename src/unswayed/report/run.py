@@ -14,11 +14,15 @@ def headline(summary: Summary) -> str:
     scored, share = key != "certified", percent(summary[key])
     count = f"{summary['scored_queries']:,}" if scored else count
     if summary["task"] == "classify":
-        worst = summary["worst_class"]
+        worst, partly = (
+            summary["worst_class"],
+            scored and summary["scored_queries"] < summary["queries"],
+        )
+        among = f"the {count} with a target" if partly else f"all {count}"
         fate = f"has {percent(worst[key])}" if worst["predicted"] else "is never predicted"
         return (
             f"{percent(summary[f'balanced_{key}'])} are {'right and ' * scored}{certified}, counting "
-            f"each class alike ({share} of all {count}). "
+            f"each class alike ({share} of {among}). "
             f"The worst class, {str(worst['label'])[:40]!r}, {fate}."
         )
     if tolerance := summary["tolerance"]:
@@ -49,7 +53,7 @@ def show_run(summary: Summary) -> None:
         say(summary["shortfall"]["explanation"], "bold")
 
 
-def show_outside(summary: Summary) -> None:
+def show_own_models(summary: Summary) -> None:
     say(f"Stable ({summary['threat']}): {summary['guarantee']}")
     say("This holds only if each model was trained on its assigned rows alone.")
     rows = ([row["budget"], percent(row["certified"])] for row in summary["budgets"])

@@ -147,7 +147,7 @@ def _tolerance_shortfall(tally: NumberTally) -> Summary | None:
     return {"explanation": words, "supported_budget": None, "supported_tolerance": enough}
 
 
-def summarise_outside(result: Certificate | Interval, budget: int | None) -> Summary:
+def summarise_own_models(result: Certificate | Interval, budget: int | None) -> Summary:
     """For models trained elsewhere, where neither the training rows nor the truth is known."""
     counts = len(result), int(result.abstained.sum())
     if isinstance(result, Interval):

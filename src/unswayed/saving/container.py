@@ -14,16 +14,18 @@ from unswayed.errors import InputError
 from unswayed.files.access import reading
 from unswayed.files.destinations import replacing
 
-VERSION = 1
+VERSION = 2
 _NAME = b"unswayed model, format "
 _ALIGNMENT, _CHECKSUM = 64, 32
 
 
-def write_container(path: Path, document: dict[str, Any], arrays: Sequence[Array]) -> None:
+def write_container(
+    path: Path, document: dict[str, Any], arrays: Sequence[Array], number: int = VERSION
+) -> None:
     """Arrays are little-endian and in C order, and each starts at a multiple of 64 bytes."""
     arrays = [np.asarray(one, one.dtype.newbyteorder("<"), order="C") for one in arrays]
     listed = document | {"arrays": [[one.dtype.str, one.shape] for one in arrays]}
-    head = b"%s%d\n%s\n" % (_NAME, VERSION, json.dumps(listed, allow_nan=False).encode())
+    head = b"%s%d\n%s\n" % (_NAME, number, json.dumps(listed, allow_nan=False).encode())
     checksum = hashlib.sha256()
     with replacing(path, private=True) as scratch, scratch.open("wb") as file:
         for part in (np.frombuffer(head, np.uint8), *arrays):
@@ -33,7 +35,8 @@ def write_container(path: Path, document: dict[str, Any], arrays: Sequence[Array
         file.write(checksum.digest())
 
 
-def read_container(path: Path) -> tuple[dict[str, Any], list[Array]]:
+def read_container(path: Path) -> tuple[int, dict[str, Any], list[Array]]:
+    """The format's number, the document and its arrays."""
     with reading(path), path.open("rb") as file:
         first = file.readline(len(_NAME) + 12)
         version = first.removeprefix(_NAME).strip()
@@ -53,9 +56,9 @@ def read_container(path: Path) -> tuple[dict[str, Any], list[Array]]:
         raise InputError(f"{path} is cut off or altered: its checksum does not match.")
     document, arrays, start = json.loads(second), [], 0
     for kind, shape in document.pop("arrays"):
-        if np.dtype(kind).kind not in "biuf":
-            raise ValueError(f"an array of type {kind!r}")
+        if np.dtype(kind).kind not in "biuf" or kind[0] == ">" or min(shape, default=0) < 0:
+            raise ValueError(f"an array of type {kind!r} and shape {shape}")
         size = math.prod(shape) * np.dtype(kind).itemsize
         arrays.append(rest[start : start + size].view(kind).reshape(shape))
         start += size + -size % _ALIGNMENT
-    return document, arrays
+    return int(version), document, arrays

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from unswayed.arrays import Array, Ints, Rows
+from unswayed.arrays import Array, Ints, Native
 from unswayed.tables.cells import as_column, python_values
 from unswayed.tables.rows import exactly
 from unswayed.tables.table import Table, columns_of
@@ -30,7 +30,7 @@ def digest(*parts: Array | str | bytes | None) -> bytes:
     return total.digest()
 
 
-def digester(X: Rows) -> Callable[[Ints], bytes]:
+def digester(X: Native) -> Callable[[Ints], bytes]:
     """A function from some rows of X, in order, to their digest."""
     if sparse.issparse(X):
         kind = f"{type(X).__name__}{X.shape[1]}"
@@ -44,7 +44,7 @@ def digester(X: Rows) -> Callable[[Ints], bytes]:
     return lambda rows: digest(header, *(column[rows] for column in columns))
 
 
-def _fixed_width(X: Rows) -> tuple[bytes, list[Any]]:
+def _fixed_width(X: Native) -> tuple[bytes, list[Any]]:
     """What the rows share, and arrays that say the rest."""
     if isinstance(X, Table):
         texts = _each([*X.texts.to_pylist(), None])

@@ -9,7 +9,7 @@ import pyarrow as pa
 import xxhash
 from scipy import sparse
 
-from unswayed.arrays import Array, Hashes, Ints, Rows
+from unswayed.arrays import Array, Hashes, Ints, Native
 from unswayed.compute import blocks, in_threads, kernel
 from unswayed.tables.cells import NOT_TEXT
 from unswayed.tables.schema import Schema
@@ -46,7 +46,7 @@ def hash_texts(texts: pa.Array) -> Hashes:
     return np.fromiter(map(xxhash.xxh3_64_intdigest, encoded), np.uint64, len(encoded))
 
 
-def hash_rows(X: Rows) -> Hashes:
+def hash_rows(X: Native) -> Hashes:
     """One hash a row, by the values in it and the positions of their columns."""
     if sparse.issparse(X):
         X = sparse.csr_array(X, dtype=np.float64, copy=True)

@@ -7,15 +7,14 @@ import joblib
 import narwhals as nw
 import numpy as np
 from scipy import sparse
-from sklearn.utils import assert_all_finite, check_array
 
-from unswayed.arrays import Array, Ints, Matrix, Rows
+from unswayed.arrays import Array, Ints, Matrix, Native
 from unswayed.errors import InputError
 from unswayed.tables.cells import as_column, python_values
 from unswayed.tables.table import Table, columns_of, find_columns
 
 
-def indexable(X: Rows) -> Rows:
+def indexable(X: Native) -> Native:
     """X as it is, unless its rows cannot be picked."""
     if sparse.issparse(X):
         return X.tocsr()
@@ -41,11 +40,11 @@ def unmasked(values: Any) -> Any:
     return np.where(np.ma.getmaskarray(values), np.nan, values.data)
 
 
-def count_rows(X: Rows) -> int:
+def count_rows(X: Native) -> int:
     return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 
-def take_rows(X: Rows, rows: Ints | slice) -> Rows:
+def take_rows(X: Native, rows: Ints | slice) -> Native:
     """These rows, in a container like X's. A pandas index is reset, as it tells of other rows."""
     if isinstance(X, list | tuple):
         return X[rows] if isinstance(rows, slice) else [X[row] for row in rows]
@@ -53,7 +52,7 @@ def take_rows(X: Rows, rows: Ints | slice) -> Rows:
     return X[rows] if wrapped is None else nw.maybe_reset_index(wrapped[rows]).to_native()
 
 
-def without_negative_zeros(X: Rows) -> Rows:
+def without_negative_zeros(X: Native) -> Native:
     """An array of floats with -0.0 as 0.0, so that such rows are copies, as in a sparse matrix."""
     if not (type(X) is np.ndarray and X.dtype in (np.float32, np.float64) and X.size):
         return X
@@ -61,14 +60,14 @@ def without_negative_zeros(X: Rows) -> Rows:
     return X + X.dtype.type(0) if bits.min() == np.iinfo(bits.dtype).min else X
 
 
-def pixel_levels(X: Rows) -> float | None:
+def pixel_levels(X: Native) -> float | None:
     """The value of white, if X looks like images: 1 or 255."""
     if sparse.issparse(X) or X.ndim <= 2 or not 0 <= X.min() <= X.max() <= 255:
         return None
     return 1.0 if X.max() <= 1 else 255.0
 
 
-def unshared(X: Rows) -> Rows:
+def unshared(X: Native) -> Native:
     """X in a form that a learner cannot write through to other learners."""
     if not isinstance(X, np.ndarray):
         return take_rows(X, np.arange(count_rows(X)))
@@ -77,13 +76,13 @@ def unshared(X: Rows) -> Rows:
     return view
 
 
-def index_of(X: Rows) -> Any:
+def index_of(X: Native) -> Any:
     """The index of a pandas frame or series; otherwise None."""
     wrapped = _wrap(X)
     return None if wrapped is None else nw.maybe_get_index(wrapped)
 
 
-def as_matrix(X: Rows) -> Matrix | None:
+def as_matrix(X: Native) -> Matrix | None:
     """X as a dense or CSR matrix of floats, or None unless its declared type is numbers."""
     if isinstance(wrapped := _wrap(X), nw.DataFrame):
         if not all(kind.is_numeric() or kind == nw.Boolean for kind in wrapped.schema.values()):
@@ -104,24 +103,27 @@ def as_matrix(X: Rows) -> Matrix | None:
     return X
 
 
-def number_matrix(X: Rows) -> Matrix:
+def number_matrix(X: Native) -> Matrix:
     """X as a matrix of floats, refused in scikit-learn's words if it cannot be one."""
     matrix = as_matrix(X)
     if matrix is None or not all(matrix.shape):
+        from sklearn.utils import check_array
+
         matrix = as_matrix(check_array(X, "csr", dtype=np.float64, ensure_all_finite=False))
     return matrix
 
 
-def query_matrix(X: Rows, n_features: int) -> Matrix:
+def query_matrix(X: Native, n_features: int) -> Matrix:
     """Queries as finite floats."""
     matrix = number_matrix(X)
-    assert_all_finite(matrix, input_name="X")
+    if not np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
+        raise InputError("X has NaN or infinity, which this model cannot be asked about.")
     if matrix.shape[1] != n_features:
         raise InputError(f"X has {matrix.shape[1]} features, but {n_features} were fitted.")
     return matrix
 
 
-def like_rows(rows: Rows, X: Rows) -> Rows:
+def like_rows(rows: Native, X: Native) -> Native:
     """The rows with X's container, columns and types, so that they can be stacked under it."""
     wrapped, model = _wrap(rows), _wrap(X)
     if isinstance(wrapped, nw.DataFrame) and isinstance(model, nw.DataFrame):
@@ -144,7 +146,7 @@ def like_rows(rows: Rows, X: Rows) -> Rows:
     return list(rows) if model is None else rows
 
 
-def stack_rows(parts: list[Rows]) -> Rows:
+def stack_rows(parts: list[Native]) -> Native:
     """Containers of one kind, one after another."""
     if isinstance(parts[0], list | tuple):
         return [row for part in parts for row in part]
@@ -159,7 +161,7 @@ def stack_rows(parts: list[Rows]) -> Rows:
     return nw.maybe_reset_index(frame)["cell"].alias(wrapped[0].name).to_native()
 
 
-def identity_keys(X: Rows, rows: Ints) -> list[Array]:
+def identity_keys(X: Native, rows: Ints) -> list[Array]:
     """Sort keys that are all equal only for rows that a learner cannot tell apart.
 
     Hashes will not do for this: an attacker can make two rows collide.
@@ -180,7 +182,7 @@ def identity_keys(X: Rows, rows: Ints) -> list[Array]:
     return [_rank_column(as_column(column)) for column in columns_of(picked)[1]]
 
 
-def _wrap(X: Rows) -> Any:
+def _wrap(X: Native) -> Any:
     wrapped = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
     return wrapped if isinstance(wrapped, nw.DataFrame | nw.Series) else None
 

@@ -46,3 +46,23 @@ class Doubt:
         option = self.field.replace("_", "-")
         choices = " or ".join(f"--{option} {value!r}" for value in self.values)
         return f"{self.what}; settle it with {choices}."
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What queries must have in common with the training file.
+
+    Attributes:
+        names: Its header, and `features` the columns that were learned from; both empty for arrays.
+        numbered: It had no header, and its columns go by their numbers.
+        quotes, decimal_given: What the user declared about it.
+    """
+
+    row_shape: tuple[int, ...]
+    features: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    separator: str | None = None
+    target: str | None = None
+    numbered: bool = False
+    quotes: bool | None = None
+    decimal_given: bool = False

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from unswayed.arrays import Bools, Floats, Ints, Rows
+from unswayed.arrays import Bools, Floats, Ints, Native
 from unswayed.errors import InputError, suggest
 from unswayed.tables.cells import NOT_TEXT, Cells, as_strings, read_cells, tidy_name
 from unswayed.tables.schema import Doubt, Schema
@@ -62,7 +62,7 @@ def row_width(row: object) -> int:
     return len(row) if is_row else -1  # type: ignore[arg-type]
 
 
-def columns_of(X: Rows) -> tuple[tuple[str, ...] | None, list[Any]]:
+def columns_of(X: Native) -> tuple[tuple[str, ...] | None, list[Any]]:
     """The names, if it has any, and the columns of a frame, an array or a list of rows."""
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
@@ -108,7 +108,7 @@ def find_columns(wanted: Sequence[str], names: Sequence[str], where: str) -> lis
     return places
 
 
-def read_table(X: Rows, schema: Schema, wanted: Sequence[str] | None = None) -> Table:
+def read_table(X: Native, schema: Schema, wanted: Sequence[str] | None = None) -> Table:
     """Canonical cells of X. If X names its columns, `wanted` picks and orders them."""
     if isinstance(X, Table):
         return X

@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.exceptions import DataConversionWarning
 
 from unswayed.arrays import Array, Bools, Floats, Hashes, Ints
 from unswayed.errors import InputError
@@ -84,6 +83,8 @@ def one_column(values: Any, name: str) -> Any:
     if len(columns) != 1:
         raise InputError(f"{name} should be a 1d array; it has {len(columns)} columns.")
     if len(getattr(values, "shape", ())) == 2:
+        from sklearn.exceptions import DataConversionWarning
+
         warning = f"A column-vector {name} was passed when a 1d array was expected."
         warnings.warn(warning, DataConversionWarning, stacklevel=4)
     return as_column(columns[0])

@@ -2,7 +2,6 @@
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.base import BaseEstimator
 
 from unswayed.arrays import Array, Ints, Rows, starts_of
 from unswayed.compute import (
@@ -15,8 +14,8 @@ from unswayed.compute import (
 )
 from unswayed.errors import InputError
 from unswayed.features.cells import CellFeatures
-from unswayed.features.learned import MOST_ROWS_TO_LEARN_FROM
-from unswayed.learners.reuse import Earlier, keys_of
+from unswayed.features.vectors import MOST_ROWS_TO_LEARN_FROM
+from unswayed.learners.reuse import Reuse, keys_of
 from unswayed.learners.scoring import ScoredVoters, slot_starts_of
 from unswayed.learners.shards import Shards
 from unswayed.learners.tabular.columns import Reading
@@ -32,26 +31,25 @@ _LEAST_ROWS_FOR_THREADS = 100
 _LEAST_FITS_FOR_PROCESSES = 2_000
 _BATCHES = 64
 #: Part of every key. Raise it when the fitting changes, so that updates refit older submodels.
-_RECIPE = 1
+_EDITION = 1
 
 
-class TableLearner(BaseEstimator):
-    """Fits every partition of a `Table`. One with a single label, or that overflows, abstains."""
+#: A partition uses at most this many of its rows, the first in hash order.
+MOST_ROWS = 32_768
 
-    #: A partition uses at most this many of its rows, the first in hash order.
-    most_rows = 32_768
 
-    def fit_voters(
-        self, X: Rows, shards: Shards, trusted: Ints | None, n_jobs: int | None, earlier: Earlier
-    ) -> ScoredVoters:
-        """With `trusted` rows, scales and word weights are learned once, from all of those."""
-        if shards.weights is not None:
-            raise InputError("the default model does not take sample_weight.")
-        table = read_table(X, Schema())
-        reading = (
-            None if trusted is None else shared_reading(table[trusted[:MOST_ROWS_TO_LEARN_FROM]])
-        )
-        return voters_of(*fit_partitions(table, shards, reading, n_jobs, earlier), shards)
+def fit_table_learner(
+    X: Rows, shards: Shards, trusted: Ints | None, n_jobs: int | None, reuse: Reuse
+) -> ScoredVoters:
+    """A partition with a single label, or that overflows, abstains.
+
+    With `trusted` rows, scales and word weights are learned once, from all of those.
+    """
+    if shards.weights is not None:
+        raise InputError("the default model does not take sample_weight.")
+    table = read_table(X, Schema())
+    reading = None if trusted is None else shared_reading(table[trusted[:MOST_ROWS_TO_LEARN_FROM]])
+    return voters_of(*fit_partitions(table, shards, reading, n_jobs, reuse), shards)
 
 
 def shared_reading(sample: Table) -> Reading:
@@ -60,14 +58,14 @@ def shared_reading(sample: Table) -> Reading:
 
 
 def fit_partitions(
-    table: Table, shards: Shards, reading: Reading | None, n_jobs: int | None, earlier: Earlier
+    table: Table, shards: Shards, reading: Reading | None, n_jobs: int | None, reuse: Reuse
 ) -> tuple[dict[int, TableFit], Array]:
     """The submodels that could be fitted, and every submodel's key."""
     effort = Effort.shared_by(shards.n_parents or len(shards))
     keys = keys_of(
-        table, shards, [_RECIPE, *effort, reading and [a.tolist() for a in vars(reading).values()]]
+        table, shards, [_EDITION, *effort, reading and [a.tolist() for a in vars(reading).values()]]
     )
-    fits, wanted = earlier.split(keys, shards)
+    fits, wanted = reuse.split(keys, shards)
 
     batches = [wanted[block] for block in blocks(len(wanted), len(wanted) // _BATCHES)]
 
@@ -122,4 +120,10 @@ def _fit_batch(
 def voters_of(fits: dict[int, TableFit], keys: Array, shards: Shards) -> ScoredVoters:
     """Only the labels of `shards` are used."""
     scorer = TableScorer.pack(dict(sorted(fits.items())), slot_starts_of(shards))
-    return ScoredVoters.of(scorer, np.isin(np.arange(len(shards)), list(fits)), shards, keys)
+    return ScoredVoters(
+        scorer,
+        np.isin(np.arange(len(shards)), list(fits)),
+        shards.labels,
+        shards.label_starts,
+        keys,
+    )

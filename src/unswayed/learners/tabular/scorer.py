@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from unswayed.arrays import Array, Floats, Ints, Matrix, Rows, starts_of
+from unswayed.arrays import Array, Floats, Ints, Matrix, Native, starts_of
+from unswayed.errors import InputError
 from unswayed.features.cells import CellFeatures, category_tokens, columns_with
 from unswayed.learners.scoring import Rough, copy_exact
 from unswayed.learners.tabular.fitting import TableFit
@@ -33,10 +34,13 @@ class TableScorer:
     target_scales: Ints
     vocabulary: Ints
     token_weights: Matrix
+    holdings = "at least 24 training rows of each partition, which can be read back"
 
     def __post_init__(self) -> None:
         self.width = 2 * max(len(self.intercepts), int(self.columns.max(initial=0)))
         self._categorical, self._prose = columns_with(self.vocabulary)
+        used = (self.columns, self._categorical, self._prose, self.counts[:, :2] - 1)
+        self._last_column = max(columns.max(initial=0) for columns in used)
 
     @classmethod
     def pack(cls, fits: dict[int, TableFit], slot_starts: Ints) -> "TableScorer":
@@ -99,8 +103,13 @@ class TableScorer:
             fits[model] = TableFit._make([*parts, *rest])
         return fits
 
-    def prepare(self, X: Rows) -> CellFeatures:
-        return CellFeatures.of(read_table(X, Schema()))
+    def prepare(self, X: Native) -> CellFeatures:
+        features = X if isinstance(X, CellFeatures) else CellFeatures.of(read_table(X, Schema()))
+        if self._last_column >= features.shape[1]:
+            raise InputError(
+                f"X has {features.shape[1]} features, which is fewer than were fitted."
+            )
+        return features
 
     def rough(self, X: CellFeatures) -> Rough:
         categories = X.categories()

@@ -1,0 +1,1 @@
+"""scikit-learn's conventions, and nothing else: parameters in, one `model_` out."""

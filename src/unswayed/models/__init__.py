@@ -1,0 +1,1 @@
+"""Fitted models: frozen values that each answer a `Question` in one way."""

@@ -1,1 +1,0 @@
-"""Estimators whose predictions come with a certified radius."""
