@@ -76,7 +76,10 @@ class StableEstimator(BaseEstimator):
 
     def _checked(self, X: Rows, reset: bool = False) -> Native:
         if len(getattr(X := indexable(X), "shape", ())) > 1:
-            validate_data(self, X, reset=reset, skip_check_array=True)
+            try:
+                validate_data(self, X, reset=reset, skip_check_array=True)
+            except ValueError as error:
+                raise InputError(str(error)) from None
         return X
 
     def _fitted(self) -> Predictor:

@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import msgspec
+import numpy as np
 from sklearn import ensemble, kernel_ridge, linear_model, neighbors
 
 from unswayed.errors import InputError
@@ -55,9 +57,14 @@ def load(path: str | PathLike[str]) -> Any:
     model, form = read_model(Path(path))
     with refusing(Path(path)):
         estimator = _made_from(form)
-        vars(estimator).update(
-            {name: form["columns"][name] for name in _COLUMNS if name in form["columns"]}
-        )
+        columns = {name: form["columns"][name] for name in _COLUMNS if name in form["columns"]}
+        if "feature_names_in_" in columns:
+            names = msgspec.convert(list(columns["feature_names_in_"]), list[str])
+            columns["feature_names_in_"] = np.array(names, object)
+        msgspec.convert(columns.get("n_features_in_", 0), int)
+        if not isinstance(getattr(estimator, "trigger", None), Trigger | None):
+            raise TypeError("its trigger is none")
+        vars(estimator).update(columns)
         estimator.model_, job = model, job_of(estimator)
         wanted = (
             bool(model.labels),

@@ -144,7 +144,7 @@ class GlobalMarginClassifier(_Margin):
         return _each_widest(*stored, self._node_of_row[rows], keys, self._widest)
 
 
-def _flat(X: Native) -> Rows:
+def _flat(X: Native) -> Native:
     images = isinstance(X, np.ndarray) and X.ndim > 2
     return X.reshape(len(X), -1) if images else X
 

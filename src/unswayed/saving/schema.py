@@ -279,6 +279,10 @@ class GeneralVoters(_Voters, frozen=True):
         require(
             not n_labels or np.diff(self.label_starts)[list(self.models)], "a submodel has no label"
         )
+        for number, model in self.models.items():
+            if isinstance(model, Logistic) and n_labels:
+                own = np.diff(self.label_starts)[number]
+                require(len(model.classes) == own, "a submodel's scores do not match its labels")
         return len(self.keys)
 
 
