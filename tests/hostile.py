@@ -47,7 +47,7 @@ def zip_directory():
 
 ODD_LABELS = [
     *(None, "oops", 1.5, 2**70, True, ".x", "misc.pq", "label", "x,y", "x\ty", "x,", '"', "=1+1"),
-    *("a\rb", "a\nb", b"\xff\xfe", Raw("[" * 1500 + "]" * 1500), "z" * 30_000),
+    *("a\rb", "a\nb", b"\xff\xfe", Raw("[" * 1500 + "]" * 1500), "z" * 30_000, "NA", [0], "01"),
 ]
 ODD_CELLS = [
     *(
@@ -64,6 +64,7 @@ ODD_CELLS = [
         "\x00",
         b"\xff",
     ),
+    *([1, 2], [1] * 30_000, {"c": 1}, {"k": [1, None]}, "[1, 2]", "7 kg", "7 m", "€7", "12:30"),
     *('a "quote", and\na line', '"nice', Raw('{"k":' * 1500 + "1" + "}" * 1500), zip_directory()),
 ]
 
@@ -187,7 +188,7 @@ def hive(path, names, rows):
 
 def workbook(path, names, rows):
     def cell(value):
-        text = isinstance(value, str | bytes)
+        text = isinstance(value, str | bytes | list | dict)
         return "".join(filter(str.isprintable, as_text(value))) if text else value
 
     book = openpyxl.Workbook()
@@ -221,8 +222,36 @@ def pictures(path, names, rows):
         file.write_bytes(b"junk") if row["note"] is None else Image.fromarray(pixels).save(file)
 
 
+def dressed(write):
+    """A writer for which `a` is a vector, `b` an amount, and `c` a time of day in an object."""
+    dress = {
+        "a": lambda a: [a, a / 2],
+        "b": lambda b: f"{b} kg" if b > 0 else f"{1000 * b:.0f} g",
+        "c": lambda c: {"at": f"{int(12 + 3 * c)}:30"},
+    }
+
+    def write_dressed(path, names, rows):
+        def cell(name, value):
+            return (
+                dress[name](value)
+                if name in dress and type(value) is float and abs(value) < 1e5
+                else value
+            )
+
+        write(path, names, [{name: cell(name, own) for name, own in row.items()} for row in rows])
+
+    return write_dressed
+
+
+def json_array(path, names, rows):
+    json_lines(path, names, rows)
+    path.write_text("[" + ",\n".join(path.read_text().splitlines()) + "]")
+
+
 #: name: (ending, writer, options)
 FORMATS = {
+    "parts in csv": (".csv", dressed(quoted(",")), ""),
+    "parts in json": (".json", dressed(json_array), ""),
     "csv": (".csv", quoted(","), ""),
     "tsv": (".tsv", quoted("\t"), ""),
     "short lines": (".csv", quoted(",", drops_blank_ends=True), ""),
@@ -321,7 +350,8 @@ def trial(folder, seed, kind, threat, settings, moves, n_queries=30, ending=".pa
     if kind == "no header":
         options += f" --columns {','.join(names)}"
         asked = [query | {"label": "?"} for query in asked]
-    (write if kind in ("npz", "images", "no header") else quoted(","))(
+    plain = dressed(quoted(",")) if kind.startswith("parts") else quoted(",")
+    (write if kind in ("npz", "images", "no header") else plain)(
         query_path, names if kind == "no header" else FEATURES, asked
     )
     Path(folder, "settings.toml").write_text(tomli_w.dumps(keys))

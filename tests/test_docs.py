@@ -37,7 +37,7 @@ TRUE_AFTER = {
     "limits": {
         "hypotheses=1000": "'791' in printed and 'impossible' in printed.lower()",
         "Occam": "(model.predict(cube) == truth).all() and printed.split()[-1] == 'True'",
-        "diagnose": "0.9 < found.ceiling < 1 and (found.pairs.distance <= 28).all()",
+        "diagnose": "round(found.ceiling, 4) == 0.8904 and (found.pairs.distance <= 28).all()",
         "run_worlds": "world.robust.score(attacked, y) == 1 and world.fragile.score(attacked, y) < 0.6",
     },
     "methods": {"Trigger": "np.median(model.certify(X[:50] / 16).radius) > 3"},

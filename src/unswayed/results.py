@@ -12,7 +12,8 @@ class Predictions:
     """One prediction a query.
 
     Attributes:
-        abstained: Where nothing voted. The prediction there is a guess, with no guarantee.
+        abstained: Where nothing voted, or the query is unlike the training rows.
+            The prediction there is a guess, with no guarantee.
         threat: What one change to the training table is.
         unit: What a radius or budget counts.
         kind: "stable": the prediction cannot be changed. That does not say it is right.

@@ -61,8 +61,10 @@ def test_other_ways_of_saving_give_the_same_result(run, clean, name):
 
 
 def test_no_header_with_a_junk_line_and_a_query_without_the_target(run, clean):
-    Path("train.data").write_text("|junk\n" + TABLE.to_csv(index=False, header=False))
-    TABLE.drop(columns="target").to_csv("query.data", index=False, header=False)
+    features = TABLE[sorted(TABLE.columns.drop("target"), key=str.lower)]
+    rows = features.assign(target=TABLE.target).to_csv(index=False, header=False)
+    Path("train.data").write_text("|junk\n" + rows)
+    features.to_csv("query.data", index=False, header=False)
     run("classify train.data query.data --no-header --target 6 --budget 2 --out out.csv")
     assert Path("out.csv").read_text() == clean
 

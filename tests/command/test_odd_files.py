@@ -220,7 +220,7 @@ def test_a_large_image_is_never_copied_whole(run, mode):
     ramp = Image.linear_gradient("L").resize((3_000, 4_000))
     ramp.convert(mode).save("p/a/0.png", compress_level=1)
     tracemalloc.start()
-    pixels = read_pictures(Path("p"), False)[0]
+    pixels = read_pictures(Path("p"), False, 2)[0]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 12 * 3_000 * 4_000

@@ -119,6 +119,10 @@ def test_the_command(client, frame, run):
     on_cluster = f"--target label --scheduler {client.scheduler.address}"
     assert run(f"classify new.csv new.csv {on_cluster}").refused("Parquet")
     frame.iloc[:, ::-1].to_parquet("rows/other.parquet")
+    for out, scheduler in ("a", ""), ("b", f"--scheduler {client.scheduler.address}"):
+        assert run(f"{command} --out {out}.csv {scheduler}").status == 0
+    assert Path("a.csv").read_text() == Path("b.csv").read_text()
+    frame.iloc[:, 1:].to_parquet("rows/other.parquet")
     assert run(f"classify rows new.csv {on_cluster}").refused("other columns")
 
 

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 DIGESTS = {
     "format-1": "ba492932ae3e746ddb5a3419888d6d8dd93dc54fbf96506e6559151af536da4f",
     "format-1-estimators": "fa6fff1df15120f03ac207c33b0d84474cb531f55568d4c33298f274397627a1",
-    "format-2": "790430dbe2088591333032d353ea5d180d608b327effe62d14aa8dc02367b350",
+    "format-2": "e0b12766415e172a9a597d693e930c47cda0bd35d5fb0a8d5edf79a7ef7ee3b7",
     "overstated-1": "61adc81fcbd3ee2e8a8fa1014fde9bfa255fd1064f92712fec998d0fa9bbc480",
     "proofs-1": "e9d38b282ba54976c6c8f3912a3073d8d61fbec74aa25c2a6e75909b1a3d615f",
 }

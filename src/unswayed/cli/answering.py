@@ -1,5 +1,6 @@
 """Answer a file of queries with a fitted model, a block at a time."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ import numpy as np
 
 from unswayed.cli.options import Answers, Classify, Predict
 from unswayed.compute import QUERIES_IN_A_BLOCK
-from unswayed.errors import InputError
+from unswayed.errors import InputError, Note
 from unswayed.files.access import format_of
 from unswayed.files.destinations import Failures
 from unswayed.files.inputs import stream_queries
@@ -85,7 +86,11 @@ class Answering:
         with ExitStack() as stack:
             write, columns = None, dict[str, Any]()
             for block in self.queries:
-                columns = self._answer(block).columns() if len(block.X) else columns
+                with warnings.catch_warnings(record=True, action="always", category=Note) as said:
+                    columns = self._answer(block).columns() if len(block.X) else columns
+                block.notes += dict.fromkeys(
+                    str(one.message) for one in said if one.category is Note
+                )
                 if self.options.out:
                     write = write or stack.enter_context(self._writer(self.options.out))
                     write(

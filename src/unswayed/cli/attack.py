@@ -10,14 +10,13 @@ from unswayed.attacks.goal import Victim
 from unswayed.attacks.moves import Dataset
 from unswayed.attacks.result import Attack
 from unswayed.attacks.targeted import attack_victim
-from unswayed.cli.inputs import read_both
+from unswayed.cli.inputs import read_both, settings_of
 from unswayed.cli.options import Attack as Options
 from unswayed.errors import InputError
 from unswayed.files.destinations import EXACT_FORMATS, check_outputs
 from unswayed.files.samples import Sample
 from unswayed.files.writing import to_json, write_arrays, write_table
 from unswayed.recipes.job import Job
-from unswayed.recipes.settings import Settings
 from unswayed.report.terminal import say, show_notes
 from unswayed.scores import Tolerance
 from unswayed.tables.cells import as_objects
@@ -25,7 +24,7 @@ from unswayed.tables.rows import take_rows
 
 
 def run(options: Options) -> int:
-    settings = Settings.of(options.settings)
+    settings = settings_of(options)
     training, queries = read_both(
         options, options.train, options.query, settings.schema.for_cells()
     )

@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from unswayed.cli.options import Reading
+from unswayed.cli.options import Answers, Attack, Classify, Reading, Tune
 from unswayed.files.inputs import read_queries, read_training
 from unswayed.files.samples import FileOptions, Sample
 from unswayed.files.sheet import Dialect
+from unswayed.recipes.settings import Settings
 from unswayed.tables.schema import Schema
 from unswayed.threats import Threat
 
@@ -26,10 +27,23 @@ def file_options(options: Reading, declared: dict[str, Any] | None = None) -> Fi
             options.quotes,
             options.encoding,
             options.columns,
+            options.query_encoding,
         ),
         Schema(**schema),
         "decimal" in schema,
         getattr(options, "budget", None) or 0,
+        isinstance(options, Answers | Attack | Tune),
+    )
+
+
+def settings_of(options: Classify | Attack | Tune) -> Settings:
+    """The settings file, with --labels in place of its own."""
+    settings = Settings.of(options.settings)
+    if options.labels is None:
+        return settings
+    given = settings.to_dict()
+    return Settings.of(
+        given | {"schema": given.get("schema", {}) | {"labels": list(options.labels)}}
     )
 
 

@@ -70,7 +70,7 @@ _READING, _GATES = (
     {"group": "Reading files"},
     {"group": "Gates, which exit 1 if a share is smaller"},
 )
-Train = Annotated[Path, _about("CSV, TSV, Parquet, JSON Lines, xlsx, npz or a folder of images")]
+Train = Annotated[Path, _about("CSV, TSV, Parquet, JSON, xlsx, npz or a folder of images")]
 Query = Annotated[Path, _about("rows to predict; scored if they have the target")]
 _BUDGET = _about("the number of changes to withstand", "N", _count)
 Threat = Annotated[
@@ -80,11 +80,12 @@ Contributor = Annotated[
     str | None, _about("count contributors, named in this column, not rows", "COL")
 ]
 SettingsFile = Annotated[Path | None, _about("a TOML file with a method or a schema", "FILE")]
+Labels = Annotated[Any, _about("for classes: every label, as it is written", "A,B,...", _names)]
 Tolerance = Annotated[
     str | None, _about("for numbers: how close counts as the same, or right", "15%|3")
 ]
 _OUT = _about(
-    "write the result: .csv, .tsv, .parquet, .jsonl, or - for standard output",
+    "write the result: .csv, .tsv, .parquet, .jsonl, .xlsx, or - for standard output",
     "FILE",
     allow_leading_hyphen=True,
 )
@@ -127,6 +128,9 @@ class Reading(Command):
             "of the text files, if not UTF-8", "NAME", _encoding, show_default=False, **_READING
         ),
     ] = "utf-8-sig"
+    query_encoding: Annotated[
+        str | None, _about("of the queries, if it is another", "NAME", _encoding, **_READING)
+    ] = None
     decimal: Annotated[
         Literal[".", ","] | None, _about("the decimal mark, for 1.234 and 1,234", **_READING)
     ] = None
@@ -180,6 +184,7 @@ class Classify(Answers, Threatened):
     query: Query
     _: KW_ONLY
     settings: SettingsFile = None
+    labels: Labels = None
     save: Annotated[Path | None, _about("keep the model, for predict", "MODEL")] = None
     update: Annotated[
         Path | None, _about("reuse this saved model's unchanged partitions", "MODEL")
@@ -233,6 +238,7 @@ class Tune(Threatened):
     min_accuracy: Annotated[
         float, _about("choose only among methods this accurate", "SHARE", _share)
     ] = 0.0
+    labels: Labels = None
     settings: Annotated[Path | None, _about("a settings file whose schema to keep", "FILE")] = None
     json: Json = False
 
@@ -250,6 +256,7 @@ class Attack(Threatened):
     _: KW_ONLY
     budget: Annotated[int | None, _BUDGET] = None
     settings: SettingsFile = None
+    labels: Labels = None
     tolerance: Tolerance = None
     row: Annotated[int, _about("the query to attack, counting from 0", "I", _count)] = 0
     max_changes: Annotated[int | None, _about("give up beyond this many", "N", _count)] = None

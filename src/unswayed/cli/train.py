@@ -9,7 +9,7 @@ import pandas as pd
 
 from unswayed.arrays import Rows
 from unswayed.cli.answering import SEEN_IN_TRAINING, Answering, Queries, gates_of
-from unswayed.cli.inputs import file_options, threat_of
+from unswayed.cli.inputs import file_options, settings_of, threat_of
 from unswayed.cli.options import Classify, Regress
 from unswayed.errors import InputError
 from unswayed.features.encoder import encoder_files
@@ -34,7 +34,7 @@ from unswayed.tables.hashing import hash_rows
 
 
 def run(options: Classify) -> int:
-    classes, settings = not isinstance(options, Regress), Settings.of(options.settings)
+    classes, settings = not isinstance(options, Regress), settings_of(options)
     gates, results = (
         gates_of(options, classes),
         ((options.out, TABLE_FORMATS), (options.report, PAGE_FORMATS)),
@@ -119,7 +119,8 @@ def _read(options: Classify, reading: FileOptions, stack: ExitStack) -> Sample:
         return read_training(options.train, reading, threat_of(options))
     from unswayed.cluster.table import connect, read_on_cluster
 
-    return read_on_cluster(options.train, reading, stack.enter_context(connect(options.scheduler)))
+    client = stack.enter_context(connect(options.scheduler))
+    return read_on_cluster(options.train, reading, client, threat_of(options))
 
 
 def _notes_on(model: Predictor) -> list[str]:

@@ -2,21 +2,20 @@
 
 from typing import Any
 
-from unswayed.cli.inputs import file_options, threat_of
+from unswayed.cli.inputs import file_options, settings_of, threat_of
 from unswayed.cli.options import Tune
 from unswayed.errors import InputError
 from unswayed.files.destinations import check_outputs, replacing
 from unswayed.files.inputs import read_queries, read_training
 from unswayed.files.samples import Sample
 from unswayed.files.writing import to_json
-from unswayed.recipes.settings import Settings
 from unswayed.recipes.tuning import Trial, Tuning, tune
 from unswayed.report.terminal import percent, say, show_notes, show_table
 
 
 def run(options: Tune) -> int:
     check_outputs([options.train, options.settings], (options.out, [".toml"]))
-    given = Settings.of(options.settings)
+    given = settings_of(options)
     if given.listed_stages() or given.chosen_features() or given.trigger:
         raise InputError(
             f"tune chooses the method itself; {options.settings} may hold only [schema]."

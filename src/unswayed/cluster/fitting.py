@@ -11,6 +11,7 @@ from unswayed.errors import Note
 from unswayed.estimators.base import job_of
 from unswayed.estimators.certified import CertifiedClassifier, CertifiedRegressor
 from unswayed.files.samples import FileOptions
+from unswayed.threats import Threat
 
 Estimator = TypeVar("Estimator", CertifiedClassifier, CertifiedRegressor)
 
@@ -30,7 +31,10 @@ def fit_on_cluster(
     """
     job = job_of(model)
     sample = read_on_cluster(
-        Path(path), FileOptions(target, contributor, tuple(ignore), schema=job.cell_schema), client
+        Path(path),
+        FileOptions(target, contributor, tuple(ignore), schema=job.cell_schema),
+        client,
+        Threat(job.threat, contributor is not None),
     )
     model.model_ = job.fit(sample.X, sample.y, sample.groups, layout=sample.layout)
     for note in sample.notes:

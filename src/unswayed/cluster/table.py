@@ -28,8 +28,15 @@ from unswayed.learners.shards import Shards
 from unswayed.learners.tabular.fitting import TableFit
 from unswayed.learners.tabular.learner import shared_reading, voters_of
 from unswayed.recipes.training import Source, Training
+from unswayed.tables.cells import as_column
+from unswayed.tables.choices import Cap
+from unswayed.tables.parts import Survey
+from unswayed.tables.profile import Profile
+from unswayed.tables.spreading import count_columns
 from unswayed.tables.stacking import stack_tables
 from unswayed.tables.table import Table
+from unswayed.tables.targets import read_contributors
+from unswayed.threats import Threat
 
 try:
     import dask
@@ -70,8 +77,8 @@ def connect(address: str) -> Iterator[Any]:
         yield stack.enter_context(client)
 
 
-def read_on_cluster(path: Path, source: FileOptions, client: Any) -> Sample:
-    """Only the target and the contributors are read here."""
+def read_on_cluster(path: Path, source: FileOptions, client: Any, threat: Threat) -> Sample:
+    """Only the target, the contributors and, in turn, columns that may come apart are read here."""
     with reading(path):
         files = ParquetPart.all_in(path)
         if not files or not (path.is_dir() or format_of(path) in SUFFIXES):
@@ -100,25 +107,38 @@ def read_on_cluster(path: Path, source: FileOptions, client: Any) -> Sample:
                     names,
                     tuple(roles.features),
                     source.schema,
+                    files[0],
                 )
             )
             start = stop
     if not pieces:
         raise InputError(f"{path} has no rows.")
-    table = ClusterTable(pieces, client, sheet.notes)
+    survey = Survey(start, threat, read_contributors(groups))
+    is_open, may_part = np.any(
+        _run(client, [_task(tasks.Piece.look, one) for one in pieces], "Reading"), axis=0
+    ).T
+    for at in np.flatnonzero(is_open | may_part):
+        with reading(path):
+            column = read_columns(files, [roles.features[at]])[0] if may_part[at] else []
+        survey.of_column((names[at],), as_column(column), source.schema)
+    sheet.notes += survey.notes
+    pieces = [replace(piece, parts=tuple(survey.parts)) for piece in pieces]
+    table = ClusterTable(pieces, client, sheet.notes, tuple(survey.caps))
     return Sample(path, table, y, groups, source.schema, sheet, header[roles.target], sheet.notes)
 
 
 class ClusterTable(Source):
     """The table learner is fitted where the rows are. Anything else that asks for them gathers them."""
 
-    def __init__(self, pieces: list[tasks.Piece], client: Any, notes: list[str]) -> None:
-        self.pieces, self.client, self.notes = pieces, client, notes
-        self.names, self.shape, self.is_table = (
-            pieces[0].names,
-            (pieces[-1].stop, len(pieces[0].names)),
-            True,
-        )
+    def __init__(
+        self, pieces: list[tasks.Piece], client: Any, notes: list[str], caps: tuple[Cap, ...]
+    ) -> None:
+        self.pieces, self.client, self.notes, self.is_table = pieces, client, notes, True
+        self.features, self.parts, self.caps = pieces[0].names, pieces[0].parts, caps
+        self.shape = pieces[-1].stop, count_columns(self.features, self.parts)
+
+    def profile(self) -> Profile:
+        return Profile.joined(self._profiles)
 
     @cached_property
     def rows(self) -> Table:
@@ -127,6 +147,7 @@ class ClusterTable(Source):
         )
         tables = [piece.read() for piece in self.pieces]
         self._note(doubt for table in tables for doubt in table.doubts)
+        self._profiles = list(map(Profile.of, tables))
         return stack_tables(tables)
 
     def fingerprint(self, *targets: Any) -> int:
@@ -179,28 +200,30 @@ class ClusterTable(Source):
             )
             for group in range(n_fits)
         ]
-        results = self._run([one[0] for one in read] + fits)
+        results = _run(self.client, [one[0] for one in read] + fits, "Fitting")
         facts = results[: len(read)]
         self._fingerprint = sum(one.fingerprint for one in facts) % 2**64
+        self._profiles = [one.profile for one in facts]
         self._note(doubt for one in facts for doubt in one.doubts)
         return _assembled(results[len(read) :], n_models, bool(training.n_labels))
 
-    def _run(self, work: list[Any]) -> list[Any]:
-        with warnings.catch_warnings():
-            # The targets travel in the graph, where a worker's death cannot lose them.
-            warnings.filterwarnings("ignore", "Sending large graph")
-            futures = self.client.compute(work)
-        try:
-            return [future.result() for future in tracked(futures, len(futures), "Fitting")]
-        except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
-            raise InputError(
-                f"the cluster could not finish ({type(error).__name__}: {error})."
-            ) from None
-        finally:
-            self.client.cancel(futures)
-
     def _note(self, doubts: Any) -> None:
         self.notes += list(dict.fromkeys(doubt.on_the_command_line() for doubt in doubts))[:10]
+
+
+def _run(client: Any, work: list[Any], what: str) -> list[Any]:
+    with warnings.catch_warnings():
+        # The targets travel in the graph, where a worker's death cannot lose them.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        futures = client.compute(work)
+    try:
+        return [future.result() for future in tracked(futures, len(futures), what)]
+    except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
+        raise InputError(
+            f"the cluster could not finish ({type(error).__name__}: {error})."
+        ) from None
+    finally:
+        client.cancel(futures)
 
 
 def _task(function: Callable[..., Any], *arguments: Any, outputs: int | None = None) -> Any:

@@ -6,7 +6,7 @@ depends on its number among its copies. Shuffling by partition then brings each 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,14 @@ from unswayed.learners.tabular.columns import Reading
 from unswayed.learners.tabular.fitting import TableFit
 from unswayed.learners.tabular.learner import fit_partitions
 from unswayed.recipes.training import Source, Training, is_usable
+from unswayed.tables.cells import as_column, may_hold_more
+from unswayed.tables.parts import can_change_kind
+from unswayed.tables.profile import Profile
 from unswayed.tables.schema import Doubt, Schema
+from unswayed.tables.schema import Part as ColumnPart
+from unswayed.tables.spreading import spread
 from unswayed.tables.stacking import stack_tables
-from unswayed.tables.table import Table, table_of
+from unswayed.tables.table import Table
 from unswayed.threats import Threat
 
 
@@ -38,11 +43,20 @@ class Piece:
     names: tuple[str, ...]
     places: tuple[int, ...]
     schema: Schema
+    first: ParquetPart
+    parts: tuple[ColumnPart, ...] = ()
 
     def read(self) -> Table:
+        return spread(self.names, self._columns(), self.schema, self.parts)
+
+    def look(self) -> Array:
+        """For each column: whether its type leaves its kind open, and whether it may come apart."""
+        columns = list(map(as_column, self._columns()))
+        return np.array([(can_change_kind(own), may_hold_more(own)) for own in columns])
+
+    def _columns(self) -> list[Any]:
         with reading(self.file.path):
-            columns = read_columns([self.file], self.places, self.row_groups)
-        return table_of(self.names, columns, self.schema)
+            return read_columns([self.file], self.places, self.row_groups, self.first)
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,7 @@ class Part:
 class Facts(NamedTuple):
     fingerprint: int
     doubts: tuple[Doubt, ...]
+    profile: Profile
 
 
 class Fitted(NamedTuple):
@@ -96,7 +111,9 @@ def by_hash(
     keys = np.where(is_usable(targets), (source.hashes >> np.uint64(1)).astype(np.int64), -1)
     trusted = first_trusted([table if threat.trusts_features else table[:0]])
     return [
-        Facts(source.fingerprint(targets, contributors, label_values), table.doubts),
+        Facts(
+            source.fingerprint(targets, contributors, label_values), table.doubts, Profile.of(table)
+        ),
         trusted,
         *Part(table, targets, contributors).split(keys, count),
     ]

@@ -95,7 +95,7 @@ class StableEstimator(BaseEstimator):
 
 
 def job_of(estimator: Any) -> Job:
-    optional = {
+    optional: dict[str, Any] = {
         name: getattr(estimator, name, None) for name in ("budget", "labels", "schema", "n_jobs")
     }
     return Job(is_classifier(estimator), estimator._method(), estimator.threat, **optional)

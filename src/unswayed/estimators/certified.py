@@ -35,7 +35,14 @@ class _Certified(StableEstimator):
 
     def _of_columns(self, what: str) -> Any:
         reader = self.model_.reader
-        if not (found := reader and (reader.width if what == "width" else reader.layout.features)):
+        if not (
+            found := reader
+            and (
+                len(reader.layout.features) or reader.width
+                if what == "width"
+                else reader.layout.features
+            )
+        ):
             raise AttributeError(f"the training rows' columns had no {what}.")
         return found
 

@@ -31,7 +31,8 @@ def reading(path: Path) -> Iterator[None]:
     except UnicodeError:
         raise InputError(
             f"{path} is not text in the expected encoding. Save it as UTF-8, or name its own, "
-            "such as --encoding cp1252 or --encoding utf-16, which applies to every file."
+            "such as --encoding cp1252 or --encoding utf-16. If the queries have another than the "
+            "training file, give it with --query-encoding."
         ) from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(

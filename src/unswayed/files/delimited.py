@@ -140,6 +140,10 @@ def _without_header(
         names = request.like.names
         if request.dialect.columns is not None:
             names = header_names(request.dialect.columns, "--columns")
+        elif request.like.keyed:
+            raise InputError(
+                f"JSON keys have no order, so name the columns of {path} with --columns."
+            )
         if widths[len(names) - 1] > widths[len(names)]:
             names = tuple(name for name in names if name != request.like.target)
     elif request.dialect.columns is not None:

@@ -12,14 +12,14 @@ from tempfile import TemporaryDirectory
 from typing import TextIO
 
 from unswayed.errors import InputError, interrupted
-from unswayed.files.access import format_of
+from unswayed.files.access import files_under, format_of
 from unswayed.files.parquet import SUFFIXES as PARQUET_SUFFIXES
 from unswayed.files.parquet import parquet_files
-from unswayed.files.pictures import image_files
+from unswayed.files.pictures import is_picture
 
 STANDARD_OUTPUT = Path("-")
 EXACT_FORMATS = (".parquet", ".jsonl", ".ndjson")
-TABLE_FORMATS = (".csv", ".tsv", ".txt", "", *EXACT_FORMATS)
+TABLE_FORMATS = (".csv", ".tsv", ".txt", "", ".xlsx", *EXACT_FORMATS)
 PAGE_FORMATS = (".html", ".htm")
 ANY_FORMAT = ("*",)
 _results: ContextVar[TextIO] = ContextVar("results")
@@ -85,7 +85,9 @@ def _check_inputs_survive(path: Path, sources: Sequence[Path]) -> None:
     for source in filter(os.path.exists, sources):
         parts = parquet_files(source)
         if path.exists():
-            images = image_files(source) if source.is_dir() else []
+            # Results are text, tables or models, so an earlier one in the folder is no input.
+            is_image = source.is_dir() and is_picture(path)
+            images = files_under(source) if is_image else []
             if any(
                 map(path.samefile, filter(os.path.exists, [*parts, *(source / i for i in images)]))
             ):

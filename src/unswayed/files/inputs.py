@@ -1,28 +1,32 @@
 """Read a training or query file, whatever its format, as a sample."""
 
+import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from unswayed.errors import InputError
+from unswayed.errors import InputError, suggest
 from unswayed.files.access import check_expansion, format_of, reading
 from unswayed.files.arrays import read_arrays
 from unswayed.files.delimited import read_delimited
 from unswayed.files.json_lines import read_json_lines
+from unswayed.files.keys import with_keys_as_columns
 from unswayed.files.parquet import SUFFIXES as PARQUET_SUFFIXES
 from unswayed.files.parquet import parquet_files, read_parquet
 from unswayed.files.pictures import read_pictures
 from unswayed.files.samples import FileOptions, Sample
-from unswayed.files.sheet import Request, Sheet
+from unswayed.files.sheet import Dialect, Request, Sheet, missing_feature
 from unswayed.files.workbook import read_workbook
-from unswayed.tables.cells import tidy_name
+from unswayed.tables.cells import as_objects, tidy_name
 from unswayed.tables.choices import Cap, commonest, count_backers, past_the_budget
-from unswayed.tables.schema import Layout
-from unswayed.tables.table import find_column, find_columns, table_of
+from unswayed.tables.schema import Layout, Schema
+from unswayed.tables.spreading import query_table, training_table
+from unswayed.tables.table import Table, find_column, find_columns, table_of
 from unswayed.tables.targets import read_contributors
 from unswayed.threats import Threat
 
@@ -63,10 +67,18 @@ def read_training(path: Path, source: FileOptions, threat: Threat) -> Sample:
         raise InputError("--columns is for --no-header and JSON Lines; to drop some, use --ignore.")
     request = Request((required_target(path, source),), source.dialect, threat, source.contributor)
     sheet, *_ = _read(path, request)
+    sheet = with_keys_as_columns(sheet, [source.target, source.contributor, *source.ignore])
     roles = roles_in(sheet, path, source)
     names = tuple(sheet.names[place] for place in roles.features)
-    sample = _sample(path, _with_rows(sheet, path), names, roles.features, roles.target, source)
     groups = None if roles.contributor is None else sheet.columns[roles.contributor]
+    columns = [_with_rows(sheet, path).columns[place] for place in roles.features]
+    schema = _schema_for(sheet, source)
+    if source.spread:
+        table, notes = training_table(names, columns, schema, threat, read_contributors(groups))
+        sheet.notes += notes
+    else:
+        table = table_of(names, columns, schema)
+    sample = _sample(path, sheet, table, roles.target, schema)
     used = [*roles.features, roles.target, roles.contributor]
     sample.notes += _check_formulas(sheet, used, path, groups, source.budget)
     sample.notes += _note_skipped(len(sheet.skipped), path)
@@ -113,7 +125,7 @@ def stream_queries(
     """
     source, shape = replace(source, contributor=None), layout.row_shape
     if path.is_dir() and shape[1:]:
-        yield _from_folder(path, source, Threat(), len(shape) == 2)
+        yield _from_folder(path, source, Threat(), layout)
         return
     if (format_of(path) in _ARRAY_SUFFIXES) == bool(layout.features):
         raise InputError(
@@ -127,9 +139,20 @@ def stream_queries(
         yield sample
         return
     names, n_skipped = layout.features, 0
+    dialect = replace(
+        source.dialect, encoding=source.dialect.query_encoding or source.dialect.encoding
+    )
     for number, sheet in enumerate(
-        _read(path, Request(names, source.dialect, Threat(), None, layout, block))
+        _read(path, Request(names, dialect, Threat(), None, layout, block))
     ):
+        sheet, present = (
+            with_keys_as_columns(sheet, [layout.target]),
+            set(map(tidy_name, sheet.names)),
+        )
+        if absent := [name for name in names if tidy_name(name) not in present]:
+            raise missing_feature(
+                str(path), absent[0], suggest(absent[0], set(sheet.names) - set(names))
+            )
         places = find_columns(names, sheet.names, str(path))
         others = (place for place in range(len(sheet.names)) if place not in places)
         wanted = layout.target and tidy_name(layout.target)
@@ -137,9 +160,18 @@ def stream_queries(
         n_skipped += len(sheet.skipped)
         notes += _check_formulas(sheet, [*places, target], path, None, None)
         if not number or len(sheet.columns[0]) or sheet.skipped:
-            yield _sample(
-                path, sheet if number else _with_rows(sheet, path), names, places, target, source
+            columns = [
+                (sheet if number else _with_rows(sheet, path)).columns[place] for place in places
+            ]
+            if sheet.separator or sheet.keyed:
+                _check_encoding(dict(zip(names, columns, strict=True)), dialect, path)
+            schema = _schema_for(sheet, source)
+            table = (
+                query_table(names, columns, schema, layout)
+                if source.spread
+                else table_of(names, columns, schema)
             )
+            yield _sample(path, sheet, table, target, schema)
     notes += sheet.notes + _note_skipped(n_skipped, path)
 
 
@@ -179,31 +211,45 @@ def _note_skipped(count: int, path: Path) -> list[str]:
     return [f"Skipped {count:,} record(s) of the wrong shape in {path}."] * bool(count)
 
 
-def _sample(
-    path: Path,
-    sheet: Sheet,
-    names: tuple[str, ...],
-    places: list[int],
-    target: int | None,
-    source: FileOptions,
-) -> Sample:
-    schema = source.schema
-    if not source.decimal_given and sheet.separator not in (None, ","):
-        schema = replace(schema, decimal="either")
-    table = table_of(names, [sheet.columns[place] for place in places], schema)
+def _check_encoding(columns: dict[str, Any], dialect: Dialect, path: Path) -> None:
+    """Most encodings take any bytes, so the training file's would garble UTF-8 without an error."""
+    if dialect.query_encoding or codecs.lookup(dialect.encoding).name.startswith("utf"):
+        return
+    for name, column in columns.items():
+        cells = [
+            cell for cell in as_objects(column) if isinstance(cell, str) and not cell.isascii()
+        ]
+        with suppress(UnicodeError):
+            if cells and "\n".join(cells).encode(dialect.encoding).decode():
+                raise InputError(
+                    f"column {name!r} of {path} looks like UTF-8, not {dialect.encoding}; "
+                    "name that file's encoding with --query-encoding."
+                )
+
+
+def _schema_for(sheet: Sheet, source: FileOptions) -> Schema:
+    is_open = not source.decimal_given and sheet.separator not in (None, ",")
+    return replace(source.schema, decimal="either") if is_open else source.schema
+
+
+def _sample(path: Path, sheet: Sheet, table: Table, target: int | None, schema: Schema) -> Sample:
     notes = sheet.notes + [doubt.on_the_command_line() for doubt in table.doubts]
     y, name = (None, None) if target is None else (sheet.columns[target], sheet.names[target])
     return Sample(path, table, y, None, schema, sheet, name, notes, sheet.skipped, sheet.caps)
 
 
-def _from_folder(path: Path, source: FileOptions, threat: Threat, grey: bool | None) -> Sample:
-    """Queries are `grey` or not as the training images were; those are what most of them are."""
+def _from_folder(path: Path, source: FileOptions, threat: Threat, like: Layout | None) -> Sample:
+    """Queries are grey or not `like` the training images; those are what most of them are."""
     if source.ignore or source.contributor:
         raise InputError(f"--ignore and --contributor need columns, which the folder {path} lacks.")
     with reading(path):
-        pixels, labels, files, skipped = read_pictures(path, threat.trusts_features)
+        pixels, labels, files, skipped, n_others = read_pictures(
+            path, threat.trusts_features, (like or Layout).edition
+        )
     notes, caps = [f"Skipped {len(skipped):,} unreadable image(s) in {path}."] * bool(skipped), []
-    if grey is None:
+    notes += [f"Skipped {n_others:,} file(s) in {path} that are not images."] * bool(n_others)
+    grey = like is not None and len(like.row_shape) == 2
+    if like is None:
         colourless = (pixels == pixels[..., :1]).all(axis=(1, 2, 3))
         grey, radius = commonest(count_backers(colourless.tolist(), None), threat)
         caps = [Cap(radius, "whether most of the images are grey")]

@@ -83,23 +83,25 @@ def read_header(parts: Sequence[ParquetPart]) -> tuple[tuple[str, ...], list[Any
         with part.opened() as file:
             schemas.append(part.names_in(file))
             metadata.append(file.metadata)
-        if schemas[-1] != schemas[0]:
-            raise InputError(
-                f"{part.path} has other columns than {parts[0].path}, or another order of them."
-            )
+        if sorted(schemas[-1]) != sorted(schemas[0]):
+            raise InputError(f"{part.path} has other columns than {parts[0].path}.")
     names = [_PANDAS_INDEX.sub("", name) for name in schemas[0]]
     return header_names(names, str(parts[0].path)), metadata
 
 
 def read_columns(
-    parts: Sequence[ParquetPart], places: Sequence[int], row_groups: Sequence[int] | None = None
+    parts: Sequence[ParquetPart],
+    places: Sequence[int],
+    row_groups: Sequence[int] | None = None,
+    first: ParquetPart | None = None,
 ) -> list[Any]:
-    """These columns of all the files, end to end."""
+    """The columns at these places in the `first` file, from all the files, end to end."""
+    with (first or parts[0]).opened() as file:
+        every = (first or parts[0]).names_in(file)
+    names = [every[place] for place in places]
     tables = []
     for part in parts:
         with part.opened() as file:
-            every = part.names_in(file)
-            names = [every[place] for place in places]
             groups = range(file.num_row_groups) if row_groups is None else row_groups
             tables.append(part.columns_of(file.read_row_groups(groups, names), names))
     return [_joined(pieces) for pieces in zip(*tables, strict=True)]
@@ -120,9 +122,10 @@ def read_parquet(path: Path, request: Request) -> Iterator[Sheet]:
             )
         yield Sheet(names, read_columns(files, range(len(names))))
         return
+    own = None
     for part in files:
         with part.opened() as file:
-            own = part.names_in(file)[: len(names)]
+            own = own or part.names_in(file)[: len(names)]
             for batch in file.iter_batches(request.block):
                 yield Sheet(names, part.columns_of(batch, own))
 

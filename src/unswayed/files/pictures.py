@@ -16,10 +16,9 @@ from unswayed.files.access import files_under
 
 #: The features work at this size. It cannot come from the images, which an attacker supplies.
 _SIDE = 32
-_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
-
-
+#: Pillow reads these by starting another program.
+_NOT_READ = {"EPS", "WMF"}
+_DEPTHS = (8, 12, 16)
 #: Images of more pixels are decoded one at a time, and worked on in strips of this many.
 _LARGE = 2**22
 _LONGEST_SIDE = 2**16
@@ -28,21 +27,29 @@ _MOST_COSTLY_PIXELS = 2**25
 _ONE_AT_A_TIME = Lock()
 
 
-def read_pictures(folder: Path, with_hidden: bool) -> tuple[Array, Array, list[str], list[int]]:
-    """The images in colour, their labels, every file's name, and where unreadable ones were.
-
+def read_pictures(
+    folder: Path, with_hidden: bool, edition: int
+) -> tuple[Array, Array, list[str], list[int], int]:
+    """The images, their labels and names, where unreadable ones were, and how many other files.
     An image that is not in a subfolder has no label. Nor has one in a hidden folder, which is read
     only `with_hidden`: where a folder's name is a label, no name may take an image out.
     """
-    names = image_files(folder, with_hidden)
+    every = list(files_under(folder, with_hidden))
+    suffixes, formats = Image.registered_extensions(), _formats()
 
     def read(span: slice) -> list[Array | None]:
-        return [_pixels(folder / name) for name in names[span]]
+        return [_pixels(folder / name, formats, edition) for name in every[span]]
 
     with warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning):
         images = [
-            one for batch in in_threads(read, blocks(len(names), 256), "Reading") for one in batch
+            one for batch in in_threads(read, blocks(len(every), 256), "Reading") for one in batch
         ]
+    listed = [
+        place
+        for place, name in enumerate(every)
+        if images[place] is not None or suffixes.get(name.suffix.lower()) in formats
+    ]
+    names, images = [every[place] for place in listed], [images[place] for place in listed]
     good = [place for place, image in enumerate(images) if image is not None]
     if not good:
         raise InputError(f"{folder} holds no readable image.")
@@ -58,38 +65,55 @@ def read_pictures(folder: Path, with_hidden: bool) -> tuple[Array, Array, list[s
         np.array(labels, dtype=object),
         [_printable(name.as_posix()) for name in names],
         skipped,
+        len(every) - len(names),
     )
 
 
-def image_files(root: Path, with_hidden: bool = True) -> list[Path]:
-    return [name for name in files_under(root, with_hidden) if name.suffix.lower() in _SUFFIXES]
+def is_picture(path: Path) -> bool:
+    """By its name or its content."""
+    named = Image.registered_extensions().get(path.suffix.lower()) in _formats()
+    return named or (path.is_file() and _pixels(path, _formats(), 1) is not None)
+
+
+def _formats() -> list[str]:
+    Image.init()
+    return [name for name in Image.ID if name not in _NOT_READ]
 
 
 def _printable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
-def _pixels(path: Path) -> Array | None:
+def _pixels(path: Path, formats: list[str], edition: int) -> Array | None:
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with Image.open(path, formats=formats) as image:
             image.draft("RGB", (4 * _SIDE, 4 * _SIDE))
             costly = (
-                image.format in ("WEBP", "AVIF")
+                image.format in ("WEBP", "AVIF", "JPEG2000")
                 and image.width * image.height > _MOST_COSTLY_PIXELS
             )
             if max(image.size) > _LONGEST_SIDE or costly:
                 return None
             with _ONE_AT_A_TIME if image.width * image.height > _LARGE else nullcontext():
                 ImageOps.exif_transpose(image, in_place=True)
-                return _shrunk(image)
+                pixels = _shrunk(image, "white", edition)
+                if edition > 1 and image.has_transparency_data:
+                    # Light ink would vanish on white.
+                    dark = _shrunk(image, "black", edition)
+                    return (
+                        dark
+                        if dark.std(axis=(0, 1)).max() > 3 * pixels.std(axis=(0, 1)).max()
+                        else pixels
+                    )
+                return pixels
     except MemoryError:
         raise
     except Exception:  # A broken file can raise almost anything, and must not stop the job.
         return None
 
 
-def _shrunk(image: Image.Image) -> Array:
-    """On white, and narrowed a strip at a time, so that the whole is never copied."""
+def _shrunk(image: Image.Image, ground: str, edition: int) -> Array:
+    """On a plain ground, and narrowed a strip at a time, so that the whole is never copied."""
 
     def strips() -> Iterator[Image.Image]:
         for rows in blocks(image.height, _LARGE // image.width):
@@ -98,10 +122,13 @@ def _shrunk(image: Image.Image) -> Array:
     def levels(strip: Image.Image) -> Array:
         return np.nan_to_num(np.asarray(strip, np.float64))
 
-    # Deep images have no fixed range, so each sets its own.
+    # Floats and wide integers have no fixed range, so each image sets its own.
     deep = (
         [(own.min(), own.max()) for own in map(levels, strips())] if image.mode[0] in "IF" else []
     )
+    if edition > 1 and image.mode[0] == "I" and 0 <= np.min(deep) <= np.max(deep) < 2**16:
+        # Cameras and scanners store 12 bits in 16.
+        deep = [(0, next(2**bits - 1 for bits in _DEPTHS if np.max(deep) < 2**bits))]
     narrowed = []
     for strip in strips():
         if deep:
@@ -110,7 +137,7 @@ def _shrunk(image: Image.Image) -> Array:
             )
         if strip.has_transparency_data:
             strip = Image.alpha_composite(
-                Image.new("RGBA", strip.size, "white"), strip.convert("RGBA")
+                Image.new("RGBA", strip.size, ground), strip.convert("RGBA")
             )
         size = _SIDE, _SIDE if strip.size == image.size else strip.height
         narrowed.append(np.asarray(strip.convert("RGB").resize(size, Image.Resampling.BILINEAR)))

@@ -31,6 +31,8 @@ class FileOptions:
     decimal_given: bool = False
     #: So many rows, or contributors, may hold anything at all without stopping the job.
     budget: int = 0
+    #: Whether the rows are for a default model, which takes columns in their parts and in name order.
+    spread: bool = False
 
 
 @dataclass
@@ -60,8 +62,19 @@ class Sample:
         if self.sheet is None:
             return Layout(self.X.shape[1:])
         return Layout(
-            self.X.shape[1:], self.X.names, self.sheet.names, self.sheet.separator, self.target
+            self.X.shape[1:],
+            self.features,
+            self.sheet.names,
+            self.sheet.separator,
+            self.target,
+            parts=self.X.parts,
+            keyed=self.sheet.keyed,
         )
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The names of the file's own columns that X was read from."""
+        return tuple(self.X.features or self.X.names)
 
     def in_place(self, columns: Mapping[str, Array]) -> dict[str, list[Any]]:
         """One result a row, with a blank line for each record that could not be read."""
@@ -80,11 +93,11 @@ class Sample:
         """The features before any cell was interpreted."""
         if self.sheet is None:
             return self.X
-        places = find_columns(self.X.names, self.sheet.names, str(self.path))
+        places = find_columns(self.features, self.sheet.names, str(self.path))
         columns = (
             pd.Series(as_objects(self.sheet.columns[place]), dtype=object) for place in places
         )
-        return pd.DataFrame(dict(zip(self.X.names, columns, strict=True)))
+        return pd.DataFrame(dict(zip(self.features, columns, strict=True)))
 
     def target_labels(self) -> Array:
         """Each row's label in its commonest spelling, or None."""

@@ -1,5 +1,6 @@
 """What every reader is asked for and returns, and how a header is recognised."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ class Dialect:
     quotes: bool | None = None
     encoding: str = "utf-8-sig"
     columns: tuple[str, ...] | None = None
+    query_encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Request:
         near = best if len(absent) < len(wanted) else [name for line in lines for name in line]
         hint = "" if absent[0].isdigit() else suggest(absent[0], set(near) - set(self.required))
         shown = ", ".join(repr(name[:30]) for name in best[:8]) + ", ..." * (len(best) > 8)
+        if self.like is not None and len(absent) < len(wanted):
+            return missing_feature(where, absent[0], hint)
         hint = hint or f" Its widest line has {shown}; if it has no header, use --no-header."
         return InputError(f"{where} has no column {absent[0]!r}.{hint}")
 
@@ -89,6 +93,7 @@ class Sheet:
         skipped: For each record that was skipped, how many good records came before it.
         caps: Limits on every radius, from choices that had to look at the records.
         uncalculated: For a column's place, the rows where it has a formula with no value.
+        keyed: The columns are the keys of records, and have no order of their own.
     """
 
     names: tuple[str, ...]
@@ -98,6 +103,7 @@ class Sheet:
     caps: list[Cap] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     uncalculated: dict[int, list[int]] = field(default_factory=dict)
+    keyed: bool = False
 
 
 def in_blocks(items: Iterable[Item], size: int | None) -> Iterator[Iterator[Item]]:
@@ -118,3 +124,8 @@ def header_names(cells: Sequence[object], where: str) -> tuple[str, ...]:
         if count > 1:
             raise InputError(f"{where} has {count} columns named {name!r}.")
     return tuple(names)
+
+
+def missing_feature(where: str, name: str, hint: str) -> InputError:
+    remedy = f" The model learned from it: add it, or train with --ignore {shlex.quote(name)}."
+    return InputError(f"{where} has no column {name!r}.{hint or remedy}")

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -15,10 +16,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from unswayed.errors import InputError
 from unswayed.files.access import format_of
 from unswayed.files.destinations import EXACT_FORMATS, replacing
 from unswayed.tables.targets import storage_type
 
+_MOST_SHEET_ROWS = 2**20
+_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -71,6 +75,10 @@ def table_writer(
                     )
                 )
             return
+        if kind == ".xlsx":
+            with _workbook_writer(scratch, list(examples)) as write:
+                yield write
+            return
         opener = gzip.open if path.suffix.lower() == ".gz" else open
         with opener(scratch, "wt", encoding="utf-8", newline="") as text:
             if kind in EXACT_FORMATS:
@@ -86,6 +94,39 @@ def table_writer(
             yield lambda columns: writer.writerows(
                 zip(*(map(_inert, cells) for cells in columns.values()), strict=True)
             )
+
+
+@contextmanager
+def _workbook_writer(path: Path, names: list[str]) -> Iterator[Callable[[Columns], None]]:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book, rows = Workbook(write_only=True), count(1)
+    sheet = book.create_sheet()
+
+    def stored(value: Any) -> Any:
+        # A sheet has no infinity, and keeps 15 digits of a whole number.
+        most = {bool: 2, int: 10**15, float: math.inf}.get(type(value))
+        if value is None or (most and abs(value) < most):
+            return value
+        text = _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type = "s"  # Or "=1+1" would be a formula.
+        return cell
+
+    def write(columns: Columns) -> None:
+        for cells in zip(*columns.values(), strict=True):
+            if next(rows) > _MOST_SHEET_ROWS:
+                raise InputError(
+                    f"a sheet holds {_MOST_SHEET_ROWS:,} rows; write .csv or .parquet."
+                )
+            sheet.append(list(map(stored, cells)))
+
+    try:
+        write({name: [name] for name in names})
+        yield write
+    finally:  # Saving also removes the library's own scratch file.
+        book.save(path)
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:

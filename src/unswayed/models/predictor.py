@@ -1,5 +1,6 @@
 """A whole fitted model: from the user's queries to labels or numbers, and what is proven of them."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from unswayed.arrays import Array, Bools, Floats, Ints, Native, Rows
 from unswayed.compute import QUERIES_IN_A_BLOCK
-from unswayed.errors import InputError, require_count
+from unswayed.errors import InputError, Note, require_count
 from unswayed.models.base import Answer, Model, Question, in_blocks
 from unswayed.models.reader import Reader
 from unswayed.results import Certificate, Interval
@@ -84,7 +85,8 @@ class Predictor(Model):
 
     def shares(self, X: Rows, n_jobs: int | None = None) -> Floats:
         """Queries by label numbers: each one's share of the votes."""
-        counts = self.answer(self.read(X), Question(shares=True, n_jobs=n_jobs)).value
+        self._odd(rows := self.read(X))
+        counts = self.answer(rows, Question(shares=True, n_jobs=n_jobs)).value
         counts[~counts.any(axis=1), int(self.guess)] = 1
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
@@ -94,8 +96,8 @@ class Predictor(Model):
         """For numbers, the radius is for staying from `low` to `high`."""
         rows = self.read(X)
         limits = None if self.labels else limits_for(low, high, count_rows(rows))
-        found = self.answer(rows, Question(limits=limits, n_jobs=n_jobs))
-        shared, radius = self._statement(found.value, X), found.radius
+        odd, found = self._odd(rows), self.answer(rows, Question(limits=limits, n_jobs=n_jobs))
+        shared, radius = self._statement(found.value, X, odd), np.where(odd, 0, found.radius)
         if limits:
             inside = (limits[0] <= shared["prediction"]) & (shared["prediction"] <= limits[1])
             radius = np.where(inside, np.where(shared["abstained"], 0, radius), -1)
@@ -106,22 +108,37 @@ class Predictor(Model):
     ) -> list[Interval]:
         """The ranges at several budgets, for the cost of one."""
         counts = np.array([require_count("budget", one, 0, 2**31) for one in budgets], np.int64)
-        found = self.answer(self.read(X), Question(budgets=counts, n_jobs=n_jobs))
-        shared = self._statement(found.value, X)
+        odd = self._odd(rows := self.read(X))
+        found = self.answer(rows, Question(budgets=counts, n_jobs=n_jobs))
+        shared = self._statement(found.value, X, odd)
         # With no change at all, even a guess is what it is.
-        guessed = shared["abstained"][:, None] & (counts == 0)
-        lows, highs = (np.where(guessed, self.guess, ends).T for ends in (found.lows, found.highs))
+        guessed, value = shared["abstained"][:, None] & (counts == 0), shared["prediction"][:, None]
+        lows, highs = (
+            np.where(guessed, value, np.where(odd[:, None], far, ends)).T
+            for ends, far in ((found.lows, -np.inf), (found.highs, np.inf))
+        )
         return [
             Interval(low=low, high=high, budget=int(budget), **shared)
             for budget, low, high in zip(counts, lows, highs, strict=True)
         ]
 
-    def _statement(self, values: Array, X: Rows) -> dict[str, Any]:
+    def _odd(self, rows: Native) -> Bools:
+        """The queries that are unlike the training rows, and so get no certificate."""
+        if not (self.reader and self.reader.profile):
+            return np.zeros(count_rows(rows), bool)
+        odd, what = self.reader.profile.odd_rows(rows)
+        if what:
+            warnings.warn(
+                f"Some queries are marked as abstained, and not certified: {what}.", Note, 4
+            )
+        return odd
+
+    def _statement(self, values: Array, X: Rows, odd: Bools) -> dict[str, Any]:
         abstained: Bools = values < 0 if self.labels else np.isnan(values)
         filled = np.where(abstained, self.guess, values)
         return {
             "prediction": self.labels.values[filled.astype(int)] if self.labels else filled,
-            "abstained": abstained,
+            "abstained": abstained | odd,
             "threat": self.threat.name,
             "unit": self.threat.unit,
             "trigger": next(

@@ -3,19 +3,42 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from unswayed.arrays import Native
+from unswayed.arrays import Hashes, Native
 from unswayed.errors import InputError, Note
 from unswayed.features.images import as_images
+from unswayed.tables.profile import Profile
 from unswayed.tables.rows import indexable, unmasked, without_negative_zeros
 from unswayed.tables.schema import Layout, Schema
+from unswayed.tables.spreading import query_table, training_table
 from unswayed.tables.table import Table, read_table
+from unswayed.threats import Threat
 
 
-def read_raw(X: Native, schema: Schema, columns: Sequence[str] | None = None) -> Native:
-    """Images, if X is an array of more than two dimensions; otherwise a table of canonical cells."""
+def read_raw(
+    X: Native,
+    schema: Schema,
+    like: Layout | None = None,
+    threat: Threat = Threat(),  # noqa: B008
+    owners: Hashes | None = None,
+) -> Native:
+    """Images, if X is an array of more than two dimensions; otherwise a table of canonical cells.
+
+    Queries are read `like` the training rows. Those are read under a `threat`, with their `owners`.
+    """
+    notes: list[str] = []
+
+    def build(names: tuple[str, ...] | None, columns: Sequence[Any], schema: Schema) -> Table:
+        if like is None:
+            table, notes[:] = training_table(names, columns, schema, threat, owners)
+            return table
+        if like.features and len(columns) != len(like.features):
+            raise _wrong_width(len(columns), len(like.features))
+        return query_table(like.features or None, columns, schema, like)
+
     X = unmasked(X)
     # Were it enough for one item not to be an image, that item could turn the rest into a table.
     listed = isinstance(X, list | tuple) and any(getattr(row, "ndim", 0) > 1 for row in X)
@@ -25,9 +48,9 @@ def read_raw(X: Native, schema: Schema, columns: Sequence[str] | None = None) ->
         )
     if listed or (isinstance(X, np.ndarray) and X.ndim > 2):
         return without_negative_zeros(as_images(X))
-    table = read_table(indexable(X), schema, columns)
-    for doubt in () if isinstance(X, Table) else table.doubts:
-        warnings.warn(doubt.in_python(), Note, 4)
+    table = read_table(indexable(X), schema, (like and like.features) or None, build)
+    for note in () if isinstance(X, Table) else notes + [one.in_python() for one in table.doubts]:
+        warnings.warn(note, Note, 4)
     if not table.shape[1]:
         raise InputError("X has 0 feature(s); at least 1 is required.")
     return table
@@ -38,14 +61,16 @@ class Reader:
     """Attributes:
     width: The number of columns; None for images.
     layout: The training file's, or what a file of the same rows would have.
+    profile: What the training columns held, if queries are checked against it.
     """
 
     schema: Schema
     width: int | None
     layout: Layout
+    profile: Profile | None = None
 
     def __call__(self, X: Native) -> Native:
-        rows = read_raw(X, self.schema, self.layout.features or None)
+        rows = read_raw(X, self.schema, self.layout)
         if self.width is None:
             if np.ndim(X) == 3 and np.shape(X)[2] <= 4:
                 raise InputError("X looks like one colour image; pass X[None] for a single query.")
@@ -53,7 +78,9 @@ class Reader:
         if not isinstance(rows, Table):
             raise InputError("X looks like images, but the model was fitted on a table.")
         if rows.shape[1] != self.width:
-            raise InputError(
-                f"X has {rows.shape[1]} features, but the model is expecting {self.width} features."
-            )
+            raise _wrong_width(rows.shape[1], self.width)
         return rows
+
+
+def _wrong_width(found: int, wanted: int) -> InputError:
+    return InputError(f"X has {found} features, but the model is expecting {wanted} features.")

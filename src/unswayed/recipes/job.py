@@ -1,7 +1,7 @@
 """All that the user asks of a fit, and the one way from a table to a whole model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from unswayed.recipes.partitions import NestedLearner
 from unswayed.recipes.settings import Settings
 from unswayed.recipes.training import Source, Training
 from unswayed.tables.choices import Cap
+from unswayed.tables.label_doubts import refuse_doubtful_labels
 from unswayed.tables.rows import indexable, unmasked, without_negative_zeros
 from unswayed.tables.schema import Layout, Schema
 from unswayed.tables.targets import (
@@ -49,6 +50,8 @@ class Job:
     labels: Any = None
     schema: Schema | None = None
     n_jobs: int | None = None
+    #: Whether it fits one partition of a larger model, whose rows are too few to judge queries by.
+    nested: bool = False
 
     @property
     def settings(self) -> Settings:
@@ -101,6 +104,8 @@ class Job:
                 closed=closed,
                 contributors=contributors,
             )
+            if raw and closed is None and not self.nested:
+                refuse_doubtful_labels(y, contributors, budget or 0)
             counts = np.bincount(targets[targets >= 0], minlength=len(labels.values))
             _check_labels(labels, targets, contributors, budget, raw)
         elif closed is not None:
@@ -111,7 +116,9 @@ class Job:
             X
             if isinstance(X, Source)
             else Source(
-                read_raw(X, self.cell_schema) if raw else without_negative_zeros(indexable(X))
+                read_raw(X, self.cell_schema, None, threat, contributors)
+                if raw
+                else without_negative_zeros(indexable(X))
             )
         )
         training = Training(
@@ -141,7 +148,7 @@ class Job:
             guess=float(
                 np.quantile(known, 0.5, method="lower") if counts is None else counts.argmax()
             ),
-            caps=tuple(caps),
+            caps=(*caps, *source.caps),
             budget=budget,
             n_rows=len(known),
             n_units=training.count_units(),
@@ -150,10 +157,17 @@ class Job:
         )
 
     def _reader(self, source: Source, layout: Layout | None) -> Reader:
-        if layout is None or layout.features != source.names:
+        if layout is None or layout.features != source.features:
             declared = self.schema is not None or self.settings.schema.decimal is not None
-            layout = Layout(source.shape[1:], source.names, source.names, decimal_given=declared)
-        return Reader(self.cell_schema, source.shape[1] if source.is_table else None, layout)
+            layout = Layout((), source.features, source.features, decimal_given=declared)
+        layout = replace(
+            layout, row_shape=source.shape[1:], parts=source.parts, edition=Layout.edition
+        )
+        if not source.is_table:
+            return Reader(self.cell_schema, None, layout)
+        return Reader(
+            self.cell_schema, source.shape[1], layout, None if self.nested else source.profile()
+        )
 
 
 def _check_labels(

@@ -47,7 +47,7 @@ class NestedLearner:
         method = self.job.method
         if hasattr(getattr(method, "learner", None), "get_params"):
             method = replace(method, learner=for_partition(method.learner, model, own_labels))
-        return Nested(replace(self.job, method=method).fit(X, y, weights=weights))
+        return Nested(replace(self.job, method=method, nested=True).fit(X, y, weights=weights))
 
 
 @dataclass(frozen=True)

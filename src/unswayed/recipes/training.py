@@ -11,8 +11,11 @@ from unswayed.bounds.ensemble import Ensemble
 from unswayed.errors import InputError
 from unswayed.learners.shards import Shards, Voters
 from unswayed.tables.cells import as_strings
+from unswayed.tables.choices import Cap
 from unswayed.tables.hashing import hash_rows, hash_texts, salt_each
+from unswayed.tables.profile import Profile
 from unswayed.tables.rows import identity_keys
+from unswayed.tables.schema import Part
 from unswayed.tables.table import Table
 from unswayed.threats import Threat
 
@@ -24,7 +27,9 @@ class Source:
         self._rows = rows
         self.shape: tuple[int, ...] = getattr(rows, "shape", None) or (len(rows),)
         self.is_table = isinstance(rows, Table)
-        self.names: tuple[str, ...] = getattr(rows, "names", None) or () if self.is_table else ()
+        self.features: tuple[str, ...] = rows.features if self.is_table else ()
+        self.parts: tuple[Part, ...] = rows.parts if self.is_table else ()
+        self.caps: tuple[Cap, ...] = rows.caps if self.is_table else ()
 
     @property
     def rows(self) -> Native:
@@ -33,6 +38,9 @@ class Source:
     @cached_property
     def hashes(self) -> Hashes:
         return hash_rows(self.rows)
+
+    def profile(self) -> Profile:
+        return Profile.of(self.rows)
 
     def fingerprint(
         self, targets: Array, contributors: Hashes | None, label_values: Array | None

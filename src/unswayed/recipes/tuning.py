@@ -17,9 +17,11 @@ from unswayed.recipes.candidates import candidates
 from unswayed.recipes.defaults import MAX_BUDGET, Needs
 from unswayed.recipes.job import Job
 from unswayed.recipes.settings import Settings
+from unswayed.recipes.training import Source
 from unswayed.scores import Tolerance, balanced_share, median_radius
 from unswayed.tables.cells import as_objects
 from unswayed.tables.hashing import hash_rows, salt_each
+from unswayed.tables.schema import Layout
 from unswayed.tables.table import Table
 from unswayed.tables.targets import (
     is_labelled,
@@ -98,9 +100,9 @@ def tune(
         training = rows[~held], targets[~held], None if names is None else names[~held]
         queries, truth = rows[held], targets[held]
     else:
-        training = rows, targets, names
+        training, source = (rows, targets, names), Source(rows)
         queries, truth = (
-            read_raw(validation[0], cell_schema, getattr(rows, "names", None)),
+            read_raw(validation[0], cell_schema, Layout((), source.features, parts=source.parts)),
             as_objects(one_column(validation[1], "y")),
         )
     scored = is_labelled(truth) if within is None else ~np.isnan(read_values(truth, cell_schema))

@@ -40,8 +40,9 @@ def headline(summary: Summary) -> str:
 def show_run(summary: Summary) -> None:
     say(headline(summary), "bold")
     say(f"Stable ({summary['threat']}): {summary['guarantee']}")
-    abstained = f" {summary['abstained']:,} got no vote and are guesses." * bool(
-        summary["abstained"]
+    abstained = (
+        f" {summary['abstained']:,} are guesses, with no vote or unlike the training rows."
+        * bool(summary["abstained"])
     )
     say(f"Learned from {summary['training_rows']:,} rows: {summary['method']}.{abstained}")
     for table in (class_tables if summary["task"] == "classify" else number_tables)(summary):

@@ -24,7 +24,8 @@ from unswayed.saving.container import read_container, write_container
 from unswayed.saving.format_1 import from_format_1
 from unswayed.saving.values import from_json, to_json
 from unswayed.tables.choices import Cap
-from unswayed.tables.schema import Layout, Schema
+from unswayed.tables.profile import Profile
+from unswayed.tables.schema import Layout, Part, Schema
 from unswayed.tables.targets import Labels
 
 #: The class that each record stands for. Where its attributes and arguments come to differ from
@@ -35,6 +36,8 @@ _CLASSES: dict[type, Any] = {
     schema.Cap: Cap,
     schema.Labels: Labels,
     schema.Schema: Schema,
+    schema.Part: Part,
+    schema.Profile: Profile,
     schema.Layout: Layout,
     schema.Reader: Reader,
     schema.Space: Space,

@@ -77,7 +77,8 @@ def _predictor(old: Data) -> Data:
             "is": "Reader",
             "schema": old["schema"] or {"is": "Schema"} | declared,
             "width": width,
-            "layout": old["layout_"],
+            "layout": old["layout_"] | {"parts": (), "keyed": False, "edition": 1},
+            "profile": None,
         }
     return {
         "model": _with_views(old["model_"], old["views_"]) if reader else _model(old),

@@ -53,6 +53,26 @@ class Schema(Record, frozen=True):
     categories: tuple[str, ...]
 
 
+class Part(Record, frozen=True):
+    path: Annotated[tuple[str, ...], Meta(min_length=1, max_length=32)]
+    length: Annotated[int, Meta(ge=0, le=2**16)]
+    units: tuple[str, ...]
+
+
+class Profile(Record, frozen=True):
+    counts: Annotated[Any, "i8: columns 6"]
+    low: Annotated[Any, "f8: columns"]
+    high: Annotated[Any, "f8: columns"]
+    texts: dict[int, Any]
+
+    def check(self) -> None:
+        lists = [
+            isinstance(own, np.ndarray) and own.ndim == 1 and own.dtype == np.uint64
+            for own in self.texts.values()
+        ]
+        require(lists, "texts are not hashes")
+
+
 class Layout(Record, frozen=True):
     row_shape: tuple[Size, ...]
     features: tuple[str, ...]
@@ -62,12 +82,28 @@ class Layout(Record, frozen=True):
     numbered: bool
     quotes: bool | None
     decimal_given: bool
+    parts: tuple[Part, ...]
+    keyed: bool
+    edition: Literal[1, 2]
+
+    def check(self) -> None:
+        ends = {part.path for part in self.parts}
+        require(
+            [path[:cut] not in ends for path in ends for cut in range(len(path))], "parts overlap"
+        )
 
 
 class Reader(Record, frozen=True):
     schema: Schema
     width: Size | None
     layout: Layout
+    profile: Profile | None
+
+    def check(self) -> None:
+        require(
+            not self.profile or len(self.profile.low) == self.width,
+            "the profile is of other columns",
+        )
 
 
 class Space(Record, frozen=True):

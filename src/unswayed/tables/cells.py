@@ -4,10 +4,11 @@ A cell is read by itself and never by its neighbours, so no row can change how a
 """
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -21,16 +22,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from unswayed.arrays import Array, Floats, Ints
+from unswayed.errors import InputError
 from unswayed.tables.dates import MAYBE_DATE, days_in, days_of, days_since_1970, read_date
-from unswayed.tables.numbers import doubtful_number, matches, read_numbers, read_plain_numbers
+from unswayed.tables.numbers import (
+    MAYBE_AMOUNT,
+    TWO_WAYS,
+    doubtful_number,
+    matches,
+    read_numbers,
+    read_plain_numbers,
+)
 from unswayed.tables.schema import Doubt, Schema
 
 #: Longer text is cut short, so that one cell cannot exhaust time or memory.
 MAX_CELL_LENGTH = 10_000
 NOT_TEXT = -1
+#: Marks on a cell, of what its number or its absence no longer shows. Other cells have 0.
+DATE, DECIMAL_COMMA, THOUSANDS_COMMA, MISFIT = range(1, 5)
 MISSING_WORDS = ("", "na", "n/a", "nan", "<na>", "nat", "null", "?", "#n/a")
 _MISSING_FEATURES = pa.array([*MISSING_WORDS, "none", "-", "#div/0!", "#value!", "#ref!", "#num!"])
 _TRUTH_WORDS = pa.array(["false", "true"])
+_WHOLE = re.compile(r"\+?(-?)0*([0-9]{1,100})(?:\.0*)?")
 _MOST_NESTING = 20
 _MOST_BYTES_TO_REMEMBER = 100
 _NO_TEXTS = pa.array([], pa.large_string())
@@ -45,11 +57,30 @@ class Cells:
     codes: Ints
     texts: pa.Array
     doubts: tuple[Doubt, ...] = ()
+    marks: Array | None = None
+
+    @classmethod
+    def of_numbers(cls, numbers: Floats) -> "Cells":
+        return cls(numbers, np.broadcast_to(np.int32(NOT_TEXT), len(numbers)), _NO_TEXTS)
+
+    @classmethod
+    def of_texts(cls, numbers: Floats, codes: Ints, texts: pa.Array) -> "Cells":
+        """From texts in any order, which may repeat or go unused."""
+        distinct = texts.take(np.unique(codes[codes != NOT_TEXT])).unique().sort()
+        recode = np.append(pc.index_in(texts, distinct).fill_null(NOT_TEXT), NOT_TEXT)
+        return cls(numbers, recode[codes], distinct)
 
 
 def tidy_name(name: object) -> str:
     """A column name without the differences that people do not mean."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
+
+
+@lru_cache(maxsize=2**15)
+def name_order(name: str) -> tuple[list[Any], str]:
+    """Sorts columns whatever their letter case, with x2 before x10."""
+    pieces = re.split(r"([0-9]{1,30})", tidy_name(name))
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
 
 
 def tidy_text(strings: pa.Array) -> pa.Array:
@@ -103,8 +134,39 @@ def plain_arrow(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column.cast(pa.large_string())
 
 
+def strings_in(column: pa.Array | Array) -> pa.Array | None:
+    """The cells that are text, with null for the others; None if there can be none."""
+    if isinstance(column, pa.Array):
+        return column if column.type == pa.large_string() else None
+    if column.dtype != object or not any(isinstance(cell, str) for cell in column):
+        return None
+    return as_strings(cell if isinstance(cell, str) else None for cell in column)
+
+
+def may_hold_more(column: pa.Array | Array) -> bool:
+    """A quick test, false for most columns, for cells that are more than a number or plain text."""
+    if isinstance(column, pa.Array) and column.type != pa.large_string():
+        kind = column.type
+        return (
+            not pa.types.is_primitive(kind) or pa.types.is_time(kind) or pa.types.is_duration(kind)
+        )
+    if isinstance(column, np.ndarray):
+        if column.dtype != object:
+            return column.dtype.kind == "m"
+        kinds = set(map(type, column)) - {float, int, bool, type(None), date, datetime}
+        if kinds != {str}:
+            return bool(kinds)
+        column = as_strings({cell for cell in column if type(cell) is str})
+    text = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+    if not ((text > ord("9")).any() or (text == ord("$")).any() or (text == ord('"')).any()):
+        return False
+    return bool(matches(column, rf"{MAYBE_AMOUNT}|^\s*[\[{{]|^data:image/").any())
+
+
 def read_cells(values: Any, schema: Schema, *, dates: bool = True) -> Cells:
     """The canonical cells of one column. Dates become days since 1970; true and false, 1 and 0."""
+    if isinstance(values, Cells):
+        return values
     column = as_column(values)
     if isinstance(column, np.ndarray):
         if column.dtype.kind == "O":
@@ -118,11 +180,12 @@ def read_cells(values: Any, schema: Schema, *, dates: bool = True) -> Cells:
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return _numeric(column.cast(pa.float64(), safe=False))
     if pa.types.is_date(kind):
-        return _numeric(column.cast(pa.date32()).cast(pa.int32()))
+        return _dated(_numeric(column.cast(pa.date32()).cast(pa.int32())))
     if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
         ticks, rate = column.cast(pa.int64()), _TICKS_A_SECOND[kind.unit]
         seconds, part = np.divmod(np.asarray(ticks.fill_null(0)), rate)
-        return _numeric(np.where(ticks.is_null(), np.nan, days_of(seconds, part * 10**6 // rate)))
+        cells = _numeric(np.where(ticks.is_null(), np.nan, days_of(seconds, part * 10**6 // rate)))
+        return _dated(cells) if pa.types.is_timestamp(kind) else cells
     return _read_objects(python_values(column), schema, dates)
 
 
@@ -167,18 +230,25 @@ def as_strings(texts: Iterable[str | None]) -> pa.Array:
 
 
 def _numeric(values: Any) -> Cells:
-    numbers = np.asarray(values, dtype=np.float64) + 0.0  # -0.0 becomes 0.0
-    codes = np.broadcast_to(np.int32(NOT_TEXT), numbers.shape)
-    return Cells(numbers, codes, _NO_TEXTS)
+    return Cells.of_numbers(np.asarray(values, dtype=np.float64) + 0.0)  # -0.0 becomes 0.0
+
+
+def _dated(cells: Cells) -> Cells:
+    return replace(cells, marks=np.int8(DATE) * ~np.isnan(cells.numbers))
 
 
 def _read_objects(values: Iterable[object], schema: Schema, dates: bool) -> Cells:
+    values = list(values)
     plain = [value if type(value) in (str, float) else _number_or_text(value) for value in values]
     numbers = np.array([value if type(value) is float else math.nan for value in plain]) + 0.0
     strings = as_strings(value if isinstance(value, str) else None for value in plain)
     cells = _read_strings(strings, schema, dates)
     numbers = np.where(np.isnan(numbers), cells.numbers, numbers)
-    return Cells(numbers, cells.codes, cells.texts, cells.doubts)
+    marks = cells.marks
+    if any(issubclass(kind, date | np.datetime64) for kind in set(map(type, values))):
+        is_date = [isinstance(value, date | np.datetime64) for value in values] & ~np.isnan(numbers)
+        marks = np.where(is_date, DATE, 0 if marks is None else marks).astype(np.int8)
+    return replace(cells, numbers=numbers, marks=marks)
 
 
 def _number_or_text(value: object, depth: int = 0) -> float | str:
@@ -235,7 +305,10 @@ def _read_many(strings: pa.Array, schema: Schema, dates: bool) -> Cells:
     truths = np.asarray(pc.index_in(tidied, _TRUTH_WORDS), dtype=np.float64)
     found = np.where(np.isnan(found), truths, found)
 
-    doubts = []
+    doubts, marks, undated = [], np.zeros(len(spellings), np.int8), np.isnan(found)
+    if not undated.all():
+        comma = THOUSANDS_COMMA if schema.decimal == "." else DECIMAL_COMMA
+        marks[rest[matches(tidied, TWO_WAYS.format(mark=","))]] = comma
     if example := doubtful_number(spellings, schema.decimal):
         taken = read_numbers(pa.array([example]), schema.decimal)[0]
         what = f"{example!r} could have a decimal or a thousands mark, and was read as {taken:g}"
@@ -245,13 +318,13 @@ def _read_many(strings: pa.Array, schema: Schema, dates: bool) -> Cells:
             f"dates like {example!r} could be day-first or month-first, so only the year was read"
         )
         doubts.append(Doubt(what, "date_order", ("dmy", "mdy")))
-    numbers[rest] = found
-
+    numbers[rest], marks[rest[undated & ~np.isnan(found)]] = found, DATE
     is_text = np.isnan(found) & ~np.asarray(pc.is_in(tidied, _MISSING_FEATURES))
     texts = tidied.filter(is_text).unique().sort()
     codes = np.full(len(spellings), NOT_TEXT, dtype=np.int32)
     codes[rest[is_text]] = pc.index_in(tidied.filter(is_text), texts)
-    return Cells(numbers[spelling_of_row] + 0.0, codes[spelling_of_row], texts, tuple(doubts))
+    own = marks[spelling_of_row] if marks.any() else None
+    return Cells(numbers[spelling_of_row] + 0.0, codes[spelling_of_row], texts, tuple(doubts), own)
 
 
 def _fill_in_dates(tidied: pa.Array, numbers: Floats, order: str | None) -> str | None:
@@ -263,3 +336,36 @@ def _fill_in_dates(tidied: pa.Array, numbers: Floats, order: str | None) -> str 
             numbers[place] = found.days
             ambiguous = ambiguous or (text if found.ambiguous else None)
     return ambiguous
+
+
+def refuse_rounded(column: pa.Array | Array, what: str) -> None:
+    """Identifiers in a column of floats have lost their last digits, if they are long."""
+    is_float = (
+        column.dtype.kind == "f"
+        if isinstance(column, np.ndarray)
+        else pa.types.is_floating(column.type)
+    )
+    if is_float and 2 * (np.abs(np.asarray(column, np.float64)) > 2**53).sum() > len(column):
+        raise InputError(
+            f"{what} are long numbers stored as floats, which merges them. Read them as text or "
+            "whole numbers; in pandas, with dtype='Int64'."
+        )
+
+
+def read_names(values: Any, schema: Schema) -> Cells:
+    """`read_cells` for identifiers: a whole number too long for a float stays exact, as text."""
+    column = as_column(values)
+    cells = read_cells(column, schema)
+    long = np.flatnonzero(np.abs(cells.numbers) >= 2**53)
+    written = [
+        str(cell).strip() if type(cell) is not int or cell.bit_length() < 400 else ""
+        for cell in as_objects(column.take(long))
+    ]
+    whole = [_WHOLE.fullmatch(text) for text in written]
+    long = long[np.array([found is not None for found in whole], bool)]
+    if not len(long):
+        return cells
+    numbers, codes = np.array(cells.numbers), np.array(cells.codes)
+    numbers[long], codes[long] = np.nan, len(cells.texts) + np.arange(len(long))
+    digits = as_strings(found[1] + found[2] for found in whole if found)
+    return Cells.of_texts(numbers, codes, pa.concat_arrays([cells.texts, digits]))

@@ -48,3 +48,17 @@ def commonest(backers: Mapping[Choice, int], threat: Threat) -> tuple[Choice, in
 def past_the_budget(rows: Ints, contributors: Hashes | None, budget: int) -> bool:
     """Whether these rows are too many to be the attacker's, so that they may stop the job."""
     return len(rows if contributors is None else np.unique(contributors[rows])) > max(budget, 1)
+
+
+def passes(backers: int, voters: int, percent: int, threat: Threat) -> tuple[bool, int | None]:
+    """Whether over `percent` of the voters are backers, and how many changes cannot alter that.
+
+    The score is 100 for each backer, less `percent` for each voter. A voter who comes or goes moves
+    it by `percent` or by the rest of 100, and one who changes sides by 100. None stands for any
+    number of changes: removals make no backer.
+    """
+    score = 100 * backers - percent * voters
+    if threat.only_removes and not backers:
+        return False, None
+    step = 100 if threat.replaces or threat.by_contributor else max(percent, 100 - percent)
+    return score > 0, (score - 1 if score > 0 else -score) // step

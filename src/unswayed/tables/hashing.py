@@ -13,7 +13,7 @@ from unswayed.arrays import Array, Hashes, Ints, Native
 from unswayed.compute import blocks, in_threads, kernel
 from unswayed.tables.cells import NOT_TEXT
 from unswayed.tables.schema import Schema
-from unswayed.tables.table import Table, columns_of, row_width, table_of
+from unswayed.tables.table import Table, columns_by_name, row_width, table_of
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MISSING = np.uint64(0x7FF8000000000000)
@@ -47,7 +47,7 @@ def hash_texts(texts: pa.Array) -> Hashes:
 
 
 def hash_rows(X: Native) -> Hashes:
-    """One hash a row, by the values in it and the positions of their columns."""
+    """One hash a row, by the values in it and the positions of their columns, in name order."""
     if sparse.issparse(X):
         X = sparse.csr_array(X, dtype=np.float64, copy=True)
         X.sum_duplicates()
@@ -62,7 +62,7 @@ def hash_rows(X: Native) -> Hashes:
         return hashes
     if isinstance(X, list | tuple) and X and row_width(X[0]) == 0:
         return np.zeros(len(X), np.uint64)
-    table = X if isinstance(X, Table) else table_of(None, columns_of(X)[1], Schema())
+    table = X if isinstance(X, Table) else table_of(None, columns_by_name(X), Schema())
     hashes = _hash_numbers(table.numbers)
     if len(table.texts):
         _add_texts(hashes, np.ascontiguousarray(table.codes), hash_texts(table.texts))

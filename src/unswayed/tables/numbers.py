@@ -8,7 +8,13 @@ from unswayed.arrays import Bools, Floats
 
 _PLAIN = r"^-?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _MAYBE_NUMBER = r"^[-+−($€£¥ ]*([\d.,][-+e\d.,' ]*|inf|infinity)[)$€£¥% ]*$"
-_TWO_WAYS = r"^-?[1-9]\d{{0,2}}[{mark}]\d{{3}}$"
+TWO_WAYS = r"^-?[1-9]\d{{0,2}}[{mark}]\d{{3}}$"
+MONEY = "[$€£¥]|usd|eur|gbp|jpy"
+#: A cheap first test for a number with a unit, a time of day or a duration.
+MAYBE_AMOUNT = (
+    rf"(?i)^[\s\pZ]*(?:[-+−(]*(?:{MONEY})\W*\d|pt?\d|"
+    r"[-+−(]?[\d.,'\pZ]*\d[\s\pZ]*(?::\d\d|[^\d\s\pZ.,'/:e%)-]|e[a-z])).{0,50}\s*$"
+)
 _DECORATIONS = (
     (r" ?[$€£¥] ?|^\+", ""),
     ("^−", "-"),
@@ -25,7 +31,7 @@ def read_plain_numbers(strings: pa.Array, decimal: str) -> Floats:
     """The cells that are numbers as a program writes them; NaN for all others."""
     plain = matches(strings, _PLAIN)
     if decimal == ",":
-        plain = plain & ~matches(strings, _TWO_WAYS.format(mark="."))
+        plain = plain & ~matches(strings, TWO_WAYS.format(mark="."))
     numbers = np.full(len(strings), np.nan)
     numbers[plain] = pc.cast(strings.filter(plain), pa.float64())
     return numbers
@@ -43,7 +49,7 @@ def read_numbers(strings: pa.Array, decimal: str) -> Floats:
     for group, point in (" '", ".,"), (",", "."), (".", ","):
         grouped = matches(bare, rf"^-?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{point}]\d*)?$")
         if decimal in (group, "either") and len(group) == 1:
-            grouped = grouped & ~matches(bare, _TWO_WAYS.format(mark=group))
+            grouped = grouped & ~matches(bare, TWO_WAYS.format(mark=group))
         bare = pc.if_else(grouped, pc.replace_substring_regex(bare, f"[{group}]", ""), bare)
     bare = pc.replace_substring(bare, ",", ".")
     # An exponent gives the same float as the decimal would; dividing by 100 may not.
@@ -57,7 +63,7 @@ def doubtful_number(strings: pa.Array, decimal: str) -> str | None:
     if decimal == "," or (decimal == "." and not matches(strings, ",").any()):
         return None
     bare = _undecorated(strings.filter(matches(strings, _MAYBE_NUMBER)))
-    two_ways = {mark: matches(bare, _TWO_WAYS.format(mark=mark)) for mark in ".,"}
+    two_ways = {mark: matches(bare, TWO_WAYS.format(mark=mark)) for mark in ".,"}
     shown = {
         mark: (matches(bare, rf"^-?[^{mark}]*[{mark}]\d+$") & ~two_ways[mark]).any()
         for mark in ".,"

@@ -11,7 +11,7 @@ from scipy import sparse
 from unswayed.arrays import Array, Ints, Matrix, Native
 from unswayed.errors import InputError
 from unswayed.tables.cells import as_column, python_values
-from unswayed.tables.table import Table, columns_of, find_columns
+from unswayed.tables.table import Table, columns_by_name, find_columns
 
 
 def indexable(X: Native) -> Native:
@@ -179,7 +179,7 @@ def identity_keys(X: Native, rows: Ints) -> list[Array]:
         return [_rank_bytes(picked)]
     if isinstance(picked, list):
         return [_rank([exactly(row) for row in picked])]
-    return [_rank_column(as_column(column)) for column in columns_of(picked)[1]]
+    return [_rank_column(as_column(column)) for column in columns_by_name(picked)]
 
 
 def _wrap(X: Native) -> Any:

@@ -49,6 +49,21 @@ class Doubt:
 
 
 @dataclass(frozen=True)
+class Part:
+    """A column, or the value under some keys in it, that is not read as one plain cell a row.
+
+    Attributes:
+        path: The column's name, and then the keys.
+        length: That of its vectors, if it holds any.
+        units: The base units of its amounts, if it holds any.
+    """
+
+    path: tuple[str, ...]
+    length: int = 0
+    units: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Layout:
     """What queries must have in common with the training file.
 
@@ -56,6 +71,9 @@ class Layout:
         names: Its header, and `features` the columns that were learned from; both empty for arrays.
         numbered: It had no header, and its columns go by their numbers.
         quotes, decimal_given: What the user declared about it.
+        keyed: Its columns were the keys of records, which have no order.
+        edition: Of the rules for reading. In the first, columns keep their order and have no parts,
+            a nested JSON value is text, and every image lies on white.
     """
 
     row_shape: tuple[int, ...]
@@ -66,3 +84,7 @@ class Layout:
     numbered: bool = False
     quotes: bool | None = None
     decimal_given: bool = False
+
+    parts: tuple[Part, ...] = ()
+    keyed: bool = False
+    edition: int = 2

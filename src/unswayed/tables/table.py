@@ -1,19 +1,27 @@
 """A table of canonical cells, from whatever the user has."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
-from unswayed.arrays import Bools, Floats, Ints, Native
+from unswayed.arrays import Array, Bools, Floats, Ints, Native
 from unswayed.errors import InputError, suggest
-from unswayed.tables.cells import NOT_TEXT, Cells, as_strings, read_cells, tidy_name
-from unswayed.tables.schema import Doubt, Schema
+from unswayed.tables.cells import (
+    NOT_TEXT,
+    Cells,
+    as_strings,
+    name_order,
+    read_cells,
+    read_names,
+    tidy_name,
+)
+from unswayed.tables.choices import Cap
+from unswayed.tables.schema import Doubt, Part, Schema
 
 MAX_COLUMNS = 20_000
 
@@ -28,6 +36,9 @@ class Table:
         codes: Rows by columns; a place in `texts`, or -1 where a cell is not text.
         texts: Each column's distinct texts in byte order, one column after another.
         doubts: Remarks on cells that could have been read another way.
+        marks: For a column's place, each cell's mark, if any has one.
+        features, parts, caps: If it was spread from other columns: their names, how they came
+            apart, and how safe that choice is.
     """
 
     names: tuple[str, ...] | None
@@ -35,6 +46,10 @@ class Table:
     codes: Ints
     texts: pa.Array
     doubts: tuple[Doubt, ...] = ()
+    marks: dict[int, Array] = field(default_factory=dict)
+    features: tuple[str, ...] = ()
+    parts: tuple[Part, ...] = ()
+    caps: tuple[Cap, ...] = ()
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -53,7 +68,8 @@ class Table:
         return ", ".join(repr(self.names[place] if self.names else int(place)) for place in places)
 
     def __getitem__(self, rows: Any) -> "Table":
-        return replace(self, numbers=self.numbers[rows], codes=self.codes[rows])
+        marks = {column: own[rows] for column, own in self.marks.items()}
+        return replace(self, numbers=self.numbers[rows], codes=self.codes[rows], marks=marks)
 
 
 def row_width(row: object) -> int:
@@ -84,6 +100,13 @@ def columns_of(X: Native) -> tuple[tuple[str, ...] | None, list[Any]]:
     return None, [X]
 
 
+def columns_by_name(X: Native) -> list[Any]:
+    """The columns in the order of their names, if they have any."""
+    names, columns = columns_of(X)
+    pairs = sorted(zip(names or (), columns, strict=False), key=lambda pair: name_order(pair[0]))
+    return [column for _, column in pairs] or columns
+
+
 def find_column(wanted: str, names: Sequence[str], where: str) -> int:
     """The place of the column with this name, whatever its letter case or spacing."""
     if wanted in names:
@@ -108,8 +131,17 @@ def find_columns(wanted: Sequence[str], names: Sequence[str], where: str) -> lis
     return places
 
 
-def read_table(X: Native, schema: Schema, wanted: Sequence[str] | None = None) -> Table:
-    """Canonical cells of X. If X names its columns, `wanted` picks and orders them."""
+def read_table(
+    X: Native,
+    schema: Schema,
+    wanted: Sequence[str] | None = None,
+    build: Callable[[tuple[str, ...] | None, Sequence[Any], Schema], Table] | None = None,
+) -> Table:
+    """Canonical cells of X. If X names its columns, `wanted` picks and orders them.
+
+    `build` takes the place of `table_of`. A matrix of numbers needs neither, unless it is `wanted`
+    as named columns.
+    """
     if isinstance(X, Table):
         return X
     shape = getattr(X, "shape", ())
@@ -121,7 +153,7 @@ def read_table(X: Native, schema: Schema, wanted: Sequence[str] | None = None) -
         isinstance(X, np.ndarray)
         and X.dtype.kind in "biuf"
         and X.ndim > 1
-        and not schema.categories
+        and not (schema.categories or (wanted and build))
     ):
         numbers = np.add(
             X.reshape(len(X), int(np.prod(shape[1:]))), 0.0, dtype=np.float64, order="C"
@@ -138,7 +170,7 @@ def read_table(X: Native, schema: Schema, wanted: Sequence[str] | None = None) -
     if wanted is not None and names is not None:
         columns = [columns[place] for place in find_columns(wanted, names, "X")]
         names = tuple(wanted)
-    return table_of(names, columns, schema)
+    return (build or table_of)(names, columns, schema)
 
 
 def check_width(n_columns: int) -> None:
@@ -146,24 +178,39 @@ def check_width(n_columns: int) -> None:
         raise InputError(f"the table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
+def numbered(count: int) -> tuple[str, ...]:
+    """The names of columns that have none."""
+    return tuple(str(place + 1) for place in range(count))
+
+
 def table_of(names: tuple[str, ...] | None, columns: Sequence[Any], schema: Schema) -> Table:
-    """Canonical cells of columns that are all the same length."""
-    shown = names or tuple(str(place + 1) for place in range(len(columns)))
+    """Canonical cells of columns of one length. Any may be `Cells`, even of a matrix of numbers."""
+    read = [column.numbers if isinstance(column, Cells) else None for column in columns]
+    widths = [1 if own is None or own.ndim == 1 else own.shape[1] for own in read]
+    shown = names or numbered(sum(widths))
     categories = {find_column(name, shown, "the table") for name in schema.categories}
-    shape = (len(columns[0]) if columns else 0, len(columns))
-    numbers, codes = np.empty(shape), np.full(shape, NOT_TEXT, dtype=np.int32)
-    texts, doubts, n_texts = [pa.array([], pa.large_string())], [], 0
-    for place, column in enumerate(columns):
-        cells = read_cells(column, schema)
-        if place in categories:
-            cells = _as_category(cells)
-        numbers[:, place] = cells.numbers
+    n_rows = len(columns[0] if read[0] is None else read[0]) if columns else 0
+    whole = read[0] if len(read) == 1 and widths[0] > 1 else None
+    numbers = np.empty((n_rows, len(shown))) if whole is None else whole
+    codes = np.broadcast_to(np.int32(NOT_TEXT), numbers.shape)
+    texts, doubts, marks, place, n_texts = [as_strings([])], [], {}, 0, 0
+    for column, width in zip(columns, widths, strict=True):
+        is_category = place in categories and not isinstance(column, Cells)
+        cells = (
+            _as_category(read_names(column, schema)) if is_category else read_cells(column, schema)
+        )
+        if whole is None:
+            numbers[:, place : place + width] = cells.numbers.reshape(n_rows, width)
         if len(cells.texts):
+            codes = codes if n_texts else np.array(codes, order="C")
             codes[:, place] = np.where(cells.codes == NOT_TEXT, NOT_TEXT, cells.codes + n_texts)
             texts.append(cells.texts)
             n_texts += len(cells.texts)
+        if cells.marks is not None:
+            marks[place] = cells.marks
         doubts += [doubt.in_column(shown[place]) for doubt in cells.doubts]
-    return Table(names, numbers, codes, pa.concat_arrays(texts), tuple(doubts))
+        place += width
+    return Table(names, numbers, codes, pa.concat_arrays(texts), tuple(doubts), marks)
 
 
 def _as_category(cells: Cells) -> Cells:
@@ -171,9 +218,8 @@ def _as_category(cells: Cells) -> Cells:
     is_number = ~np.isnan(cells.numbers)
     values, value_of_row = np.unique(cells.numbers[is_number], return_inverse=True)
     words = as_strings(value.tobytes().hex() for value in values.astype(">f8").view("V8"))
-    texts = pa.concat_arrays([cells.texts, words])
     codes = np.array(cells.codes)
     codes[is_number] = len(cells.texts) + value_of_row
-    distinct = texts.unique().sort()
-    recode = np.append(pc.index_in(texts, distinct), NOT_TEXT)
-    return Cells(np.full(len(codes), np.nan), recode[codes], distinct)
+    return Cells.of_texts(
+        np.full(len(codes), np.nan), codes, pa.concat_arrays([cells.texts, words])
+    )

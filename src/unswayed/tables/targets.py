@@ -26,6 +26,8 @@ from unswayed.tables.cells import (
     is_missing,
     python_values,
     read_cells,
+    read_names,
+    refuse_rounded,
 )
 from unswayed.tables.choices import Cap, commonest, count_backers
 from unswayed.tables.hashing import hash_rows
@@ -34,6 +36,8 @@ from unswayed.tables.table import columns_of, row_width, table_of
 from unswayed.threats import Threat
 
 NO_LABEL = -1
+#: A cell of these types holds more than one label.
+SEVERAL = (list, dict, set, np.ndarray)
 _NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
 #: What `str.strip` removes, for Arrow's regular expressions.
 _SPACE = r"[\t-\r\x1c-\x1f\x85\pZ]"
@@ -111,7 +115,7 @@ def exact_key(label: object) -> LabelKey:
 
 def tidy_key(label: object) -> LabelKey:
     """Labels are the same whatever their letter case, spacing or way of writing a number."""
-    if is_missing(label):
+    if is_missing(label) or isinstance(label, SEVERAL):
         return None
     text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
     if text in MISSING_WORDS or text in ("inf", "-inf"):
@@ -129,7 +133,7 @@ def read_labels(
 ) -> tuple[Ints, Labels]:
     """Each row's label number, or -1, and the labels. Any outside a `closed` set is missing."""
     column = one_column(y, "y")
-    spellings, spelling_of_row = _distinct(column, tidy=key is tidy_key)
+    spellings, spelling_of_row = distinct_labels(column, tidy=key is tidy_key)
     if contributors is not None and len(contributors) != len(column):
         raise InputError(f"y has {len(column)} rows, but groups has {len(contributors)}.")
     if closed is not None:
@@ -196,7 +200,7 @@ def count_honest_labels(codes: Ints, contributors: Hashes | None, budget: int) -
 
 def is_labelled(column: Any) -> Bools:
     """Which cells of a target column hold a label or a finite number."""
-    spellings, spelling_of_row = _distinct(column, tidy=False)
+    spellings, spelling_of_row = distinct_labels(column, tidy=False)
     return np.array([exact_key(spelling) is not None for spelling in spellings], bool)[
         spelling_of_row
     ]
@@ -216,7 +220,7 @@ def match_truth(
     y: Any, known: Array, key: Callable[[object], LabelKey] = tidy_key
 ) -> tuple[Ints, Array]:
     """Each query's true label as a place, or -1, in `known` followed by any new labels."""
-    spellings, spelling_of_row = _distinct(one_column(y, "y"), tidy=key is tidy_key)
+    spellings, spelling_of_row = distinct_labels(one_column(y, "y"), tidy=key is tidy_key)
     places = match_labels(spellings, known.tolist(), key)
     new = {key(label): label for label, place in zip(spellings, places, strict=True) if place < 0}
     labels = [*known.tolist(), *(label for found, label in new.items() if found)]
@@ -233,10 +237,12 @@ def read_contributors(groups: Any) -> Hashes | None:
     """A hash of each row's contributor. All missing names are one contributor."""
     if groups is None:
         return None
-    return hash_rows(table_of(None, [one_column(groups, "groups")], Schema()))
+    column = one_column(groups, "groups")
+    refuse_rounded(column, "the contributors")
+    return hash_rows(table_of(None, [read_names(column, Schema())], Schema()))
 
 
-def _distinct(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
+def distinct_labels(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
     """The distinct spellings in a column, and each row's place among them."""
     if isinstance(column, pa.Array) and pa.types.is_floating(column.type):
         column = np.asarray(column)
@@ -251,7 +257,7 @@ def _distinct(column: Any, tidy: bool) -> tuple[list[Any], Ints]:
         or column.type == pa.bool_()
     ):
         encoded = column.dictionary_encode(null_encoding="encode")
-        ways, place_of_entry = _distinct(as_objects(encoded.dictionary), tidy)
+        ways, place_of_entry = distinct_labels(as_objects(encoded.dictionary), tidy)
         return ways, place_of_entry[np.asarray(encoded.indices)]
     spellings: list[Any] = []
     place_of_spelling: dict[str, int] = {}
