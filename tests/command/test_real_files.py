@@ -68,6 +68,18 @@ def test_every_container_gives_one_answer(run, kind):
         assert (found.prediction == expected.prediction).all()
 
 
+@pytest.mark.parametrize("features", ["table", "numbers", "logs"])
+def test_vectors_of_32_bits_are_the_same_numbers(run, features):
+    vectors = (RNG.normal(size=(300, 9)) + 3 * LEVEL[:, None]).astype(np.float32)
+    vectors[0, 0] = -0.0
+    pl.DataFrame({"x": vectors, "label": LABEL}).write_parquet("t.parquet")
+    Path("s.toml").write_text(f"features = '{features}'")
+    run(f"classify t.parquet t.parquet {JOB} --settings s.toml --save m")
+    model = CertifiedClassifier(3, settings="s.toml").fit(vectors.astype(float), LABEL)
+    assert load("m").fingerprint_ == model.fingerprint_
+    assert (pd.read_csv("out.csv").radius == model.certify(vectors).radius).all()
+
+
 def test_no_order_of_columns_or_keys_matters(run):
     frame = table(LEVEL).assign(b=RNG.normal(size=300), A=RNG.normal(size=300), c10=1, c9=LEVEL**2)
     records = [

@@ -75,7 +75,7 @@ class CellFeatures:
 
     def scales(self) -> Floats:
         """Three scales by columns by rows; NaN where a cell is not a number."""
-        return on_three_scales(np.ascontiguousarray(self.table.numbers))
+        return on_three_scales(self.table.floats)
 
     def categories(self) -> Ints:
         """Columns by rows: a hash of the text, or one value for all numbers and one for missing."""

@@ -42,7 +42,7 @@ class TableVectors:
     @classmethod
     def scaled_to(cls, sample: Table) -> "TableVectors":
         """Learned from all rows, which is sound only while their features are trusted."""
-        logs = np.ma.masked_invalid(signed_logs(sample.numbers))
+        logs = np.ma.masked_invalid(signed_logs(sample.floats))
         centre, deviation = logs.mean(axis=0).filled(0), logs.std(axis=0).filled(0)
         rarity = Rarity.learn(CellFeatures.of(sample))
         return cls("scaled", centre, np.where(deviation > 0, deviation, np.inf), rarity)
@@ -51,10 +51,10 @@ class TableVectors:
         table = read_table(X, Schema())
         if self.centre is not None and self.deviation is not None:
             with np.errstate(invalid="ignore"):
-                scaled = np.nan_to_num((signed_logs(table.numbers) - self.centre) / self.deviation)
+                scaled = np.nan_to_num((signed_logs(table.floats) - self.centre) / self.deviation)
             numbers = np.clip(scaled, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
         else:
-            numbers = np.nan_to_num(table.numbers, nan=0.0, posinf=1e100, neginf=-1e100)
+            numbers = np.nan_to_num(table.floats, nan=0.0, posinf=1e100, neginf=-1e100)
         if self.kind == "numbers":
             return numbers
         features = replace(CellFeatures.of(table), rarity=self.rarity)

@@ -5,7 +5,7 @@ import gzip
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -54,7 +54,6 @@ def read_delimited(path: Path, request: Request) -> Iterator[Sheet]:
             header = Header.of(lines[-1], names, request, str(path))
             rest = chain(top[end:], text)
             records = _records(rest, separator, request, path, end, len(names), notes)
-            records = filterfalse(header.is_repeated_by, records)
             first = _collect(names, header, islice(records, request.block), separator)
             if not len(first.columns[0]) and first.skipped:
                 raise InputError(f"no record of {path} is as wide as the header on line {end}.")
@@ -102,12 +101,13 @@ def _records(
         lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting
     )
     watch, done, empty = QuoteWatch(separator, width), 0, 0
+    remember = watch.recent.append
     try:
         for record in reader:
-            if reader.line_num > done + 1 and request.dialect.quotes is None:
-                watch.see(record, start + done + 1, start + reader.line_num)
-            done = reader.line_num
-            watch.recent.append(record)
+            if (line := reader.line_num) > done + 1 and request.dialect.quotes is None:
+                watch.see(record, start + done + 1, start + line)
+            done = line
+            remember(record)
             if record and (
                 record[0].strip() or "".join(record).strip() or _is_lone_gap(record, request)
             ):
@@ -168,11 +168,20 @@ def _collect(
     skipped: list[int] = []
 
     def whole() -> Iterator[list[str]]:
-        for place, cells in enumerate(map(header.fitted, records)):
-            if cells is None:
-                skipped.append(place - len(skipped))
+        # Most records are plainly whole, and no copy of the header.
+        usual, at = header.usual_length, -1 if header.label == 0 else 0
+        name, count = header.cells[:width][at], 0
+        for record in records:
+            if len(record) == usual and record[at] != name:
+                yield record
+            elif header.is_repeated_by(record):
+                continue
+            elif (cells := header.fitted(record)) is None:
+                skipped.append(count)
+                continue
             else:
                 yield cells
+            count += 1
 
     kept, batches = whole(), []
     while batch := list(chain.from_iterable(islice(kept, _RECORDS_IN_A_BATCH))):

@@ -8,17 +8,22 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from unswayed.arrays import starts_of
 from unswayed.errors import InputError
 from unswayed.files.access import files_under
 from unswayed.files.sheet import Request, Sheet, header_names
 from unswayed.tables.cells import as_strings, plain_arrow, python_values
+from unswayed.tables.nested import LIST_TYPES
 
 SUFFIXES = (".parquet", ".pq")
 #: The most that one process reads at once.
 MAX_CELLS, MAX_BYTES = 10**9, 16 * 2**30
+_VECTORS_IN_A_BATCH = 512
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _PART = re.compile(r"\.(parquet|pq)(\.(gzip|gz|snappy|zstd?|brotli|lz4))?$", re.IGNORECASE)
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
@@ -60,7 +65,9 @@ class ParquetPart:
         try:
             with self.path.open("rb") as file:
                 # In nanoseconds, Spark's old timestamps wrap around after the year 2262.
-                yield pq.ParquetFile(file, coerce_int96_timestamp_unit="us")
+                yield pq.ParquetFile(
+                    file, coerce_int96_timestamp_unit="us", buffer_size=2**20, pre_buffer=False
+                )
         except pa.ArrowException as error:
             raise InputError(f"{self.path} is not readable Parquet ({error}).") from None
 
@@ -103,8 +110,36 @@ def read_columns(
     for part in parts:
         with part.opened() as file:
             groups = range(file.num_row_groups) if row_groups is None else row_groups
-            tables.append(part.columns_of(file.read_row_groups(groups, names), names))
+            columns = {
+                name: own
+                for name in names
+                if (own := _read_vectors(file, name, groups)) is not None
+            }
+            rest = [name for name in names if name not in columns]
+            columns |= zip(
+                rest, part.columns_of(file.read_row_groups(groups, rest), rest), strict=True
+            )
+            tables.append([columns[name] for name in names])
     return [_joined(pieces) for pieces in zip(*tables, strict=True)]
+
+
+def _read_vectors(file: Any, name: str, groups: Sequence[int]) -> pa.Array | None:
+    """A column of lists of floats, a few rows at a time. Arrow needs four times its size for all."""
+    kind = file.schema_arrow.field(name).type if name in file.schema_arrow.names else None
+    if not (isinstance(kind, LIST_TYPES) and kind.value_type in (pa.float32(), pa.float64())):
+        return None
+    chunks = (file.metadata.row_group(g).column(c) for g in groups for c in range(len(file.schema)))
+    most = sum(one.num_values for one in chunks if one.path_in_schema.startswith(f"{name}."))
+    if most > MAX_CELLS:
+        raise InputError(f"column {name!r} holds over {MAX_CELLS:,} numbers, which is the limit.")
+    values, lengths, end = np.empty(most, kind.value_type.to_pandas_dtype()), [np.empty(0)], 0
+    for batch in file.iter_batches(_VECTORS_IN_A_BATCH, groups, [name], use_threads=False):
+        own = np.asarray(batch[name].flatten())
+        values[end : end + len(own)], end = own + 0, end + len(own)  # No -0.0.
+        lengths.append(np.asarray(pc.list_value_length(batch[name])))
+    sizes = np.concatenate(lengths)
+    starts = starts_of(np.nan_to_num(sizes).astype(np.int64))
+    return pa.LargeListArray.from_arrays(starts, values[:end], mask=pa.array(np.isnan(sizes)))
 
 
 def read_parquet(path: Path, request: Request) -> Iterator[Sheet]:

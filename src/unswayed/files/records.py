@@ -19,12 +19,14 @@ class Header:
         label: The target's place, if the features are trusted. Whether a record is kept, and which
             of its cells are features, must then be the same whatever its label is.
         unquoted: Whether a label may hold a bare separator.
+        in_file: Whether the file holds this line.
     """
 
     cells: list[Any]
     width: int
     label: int | None
     unquoted: bool
+    in_file: bool = True
 
     @classmethod
     def of(
@@ -32,10 +34,19 @@ class Header:
     ) -> "Header":
         trusted = request.threat.trusts_features
         label = find_column(request.required[0], names, where) if trusted else None
-        return cls(list(cells), len(names), label, request.dialect.quotes is False)
+        return cls(
+            list(cells), len(names), label, request.dialect.quotes is False, request.dialect.header
+        )
+
+    @property
+    def usual_length(self) -> int:
+        """A record of this length needs no fitting; -1 if any may."""
+        return self.width if len(self.cells) == self.width or not self.unquoted else -1
 
     def is_repeated_by(self, record: list[Any]) -> bool:
         """Files that were joined end to end repeat their header."""
+        if not self.in_file:
+            return False
         if self.label is None:
             return record == self.cells and len(record) > 1
         cells, at = self.fitted(record) or [], self.label

@@ -168,4 +168,4 @@ def _many_classes(limit: int, training: Training) -> Iterator[Condition]:
     yield Condition(limit - largest)
     if training.threat.trusts_features:
         yield Condition(10 * count - DEFAULTS.least_tenths_labelled * len(labelled), 10)
-    yield Condition(2 * int(in_one_unit(training.X.numbers)[labelled].sum()) - count, 1 + replaces)
+    yield Condition(2 * int(in_one_unit(training.X.floats)[labelled].sum()) - count, 1 + replaces)

@@ -238,14 +238,16 @@ def _dated(cells: Cells) -> Cells:
 
 
 def _read_objects(values: Iterable[object], schema: Schema, dates: bool) -> Cells:
-    values = list(values)
+    kinds = set(map(type, values := list(values)))
+    if kinds <= {float, type(None)}:
+        return _numeric(values)
     plain = [value if type(value) in (str, float) else _number_or_text(value) for value in values]
     numbers = np.array([value if type(value) is float else math.nan for value in plain]) + 0.0
     strings = as_strings(value if isinstance(value, str) else None for value in plain)
     cells = _read_strings(strings, schema, dates)
     numbers = np.where(np.isnan(numbers), cells.numbers, numbers)
     marks = cells.marks
-    if any(issubclass(kind, date | np.datetime64) for kind in set(map(type, values))):
+    if any(issubclass(kind, date | np.datetime64) for kind in kinds):
         is_date = [isinstance(value, date | np.datetime64) for value in values] & ~np.isnan(numbers)
         marks = np.where(is_date, DATE, 0 if marks is None else marks).astype(np.int8)
     return replace(cells, numbers=numbers, marks=marks)

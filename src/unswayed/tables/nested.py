@@ -16,6 +16,7 @@ from unswayed.arrays import Array, Floats, Ints
 from unswayed.compute import blocks
 from unswayed.tables.cells import as_objects, plain_arrow, strings_in, tidy_name
 from unswayed.tables.numbers import matches
+from unswayed.tables.rows import without_negative_zeros
 
 #: A column as `as_column` gives it.
 Column = Any
@@ -28,7 +29,7 @@ _CELLS_IN_A_BLOCK = 2**20
 _PLAIN_TYPES: frozenset[type] = frozenset(
     {str, float, int, bool, type(None), list, dict, np.ndarray}
 )
-_LIST_TYPES = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+LIST_TYPES = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Vectors:
         """Rows by `length`, with NaN where a row has no such list."""
         fitting = np.zeros(n_rows, bool)
         fitting[self.rows[self.lengths == length]] = True
+        if fitting.all() and (held := _in_place(self.lists[-1][1], n_rows * length)) is not None:
+            return held.reshape(n_rows, length)
         numbers = np.empty((n_rows, length))
         numbers[~fitting] = np.nan
         for rows, lists in self.lists:
@@ -166,7 +169,7 @@ def _cells_of(column: Column, kind: Any, unless: frozenset[type] = frozenset()) 
 def _is_list_of_numbers(kind: pa.DataType) -> bool:
     own = getattr(kind, "value_type", pa.null())
     is_number = pa.types.is_floating(own) or pa.types.is_integer(own) or pa.types.is_boolean(own)
-    return isinstance(kind, _LIST_TYPES) and is_number
+    return isinstance(kind, LIST_TYPES) and is_number
 
 
 def _vector(cell: Any) -> Array | None:
@@ -183,6 +186,15 @@ def _vector(cell: Any) -> Array | None:
 def _split(lists: pa.Array) -> pa.Array:
     bare = pc.replace_substring(pc.ascii_trim(lists, " \t\r\n\f[]{},"), ",", " ")
     return pc.ascii_split_whitespace(bare)
+
+
+def _in_place(lists: Any, count: int) -> Floats | None:
+    """Arrow's own floats, if they are all there and need no change."""
+    if not (isinstance(lists, pa.Array) and _is_list_of_numbers(lists.type)):
+        return None
+    values = np.asarray(lists.flatten())
+    is_whole = len(values) == count and values.dtype in (np.float32, np.float64)
+    return without_negative_zeros(values) if is_whole else None
 
 
 def _values_of(lists: Any, wanted: Array) -> Array:

@@ -13,10 +13,11 @@ import pyarrow as pa
 from unswayed.arrays import Hashes, Ints
 from unswayed.errors import InputError
 from unswayed.tables.amounts import Amounts, read_amounts
-from unswayed.tables.cells import as_column, may_hold_more, read_cells, tidy_name
+from unswayed.tables.cells import may_hold_more, read_cells, tidy_name
 from unswayed.tables.choices import Cap, passes
 from unswayed.tables.nested import Column, children, read_vectors, rows_by_key, unreadable_rows
 from unswayed.tables.schema import Part, Schema
+from unswayed.tables.table import by_column
 from unswayed.tables.units import BARE, CURRENCIES, KNOWN
 from unswayed.threats import Threat
 
@@ -47,12 +48,15 @@ class Survey:
             self.caps[:] = [Cap(radius, reason)]
         return won
 
-    def of_table(self, names: Sequence[str], columns: Sequence[Any], schema: Schema) -> "Survey":
-        for name, column in zip(names, columns, strict=True):
-            self.of_column((name,), as_column(column), schema)
-        return self
+    def of_table(self, names: Sequence[str], columns: Sequence[Column], schema: Schema) -> None:
+        looks = by_column(lambda at: may_hold_more(columns[at]), len(columns), self.n_rows)
+        for name, column, look in zip(names, columns, looks, strict=True):
+            self.of_column((name,), column, schema, look)
 
-    def of_column(self, path: tuple[str, ...], column: Column, schema: Schema) -> None:
+    def of_column(
+        self, path: tuple[str, ...], column: Column, schema: Schema, look: bool = True
+    ) -> None:
+        """`look` is False if the column is known to hold only numbers and plain text."""
         name = ".".join(path)
         reason = (
             f"what kind of cell column {name!r} holds (to read it as it is, list it in categories)"
@@ -62,7 +66,7 @@ class Survey:
             return
         if can_change_kind(column):
             self.wins([], reason)  # For every kind, key and unit that no row has yet.
-        found = self._parts_of(path, column, schema, reason) if may_hold_more(column) else None
+        found = self._parts_of(path, column, schema, reason) if look else None
         self.parts += [Part(path)] * (len(path) > 1) if found is None else found
 
     def _parts_of(
@@ -76,7 +80,7 @@ class Survey:
         kept = sorted(key for key, rows in keys.items() if self.wins(rows, reason))
         if kept and len(path) <= _MOST_DEPTH:
             for key, child in zip(kept, children(column, kept), strict=True):
-                self.of_column((*path, key), child, schema)
+                self.of_column((*path, key), child, schema, may_hold_more(child))
             if others := sorted(keys.keys() - set(kept)):
                 self.notes.append(
                     f"Ignored keys of {name!r} that few rows have, like {others[0][:40]!r}."

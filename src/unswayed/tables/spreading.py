@@ -22,7 +22,7 @@ from unswayed.tables.cells import (
 from unswayed.tables.nested import Column, children, read_vectors, rows_by_key
 from unswayed.tables.parts import Survey
 from unswayed.tables.schema import Layout, Part, Schema
-from unswayed.tables.table import Table, check_width, numbered, table_of
+from unswayed.tables.table import Table, by_column, check_width, numbered, table_of
 from unswayed.tables.units import BARE, CURRENCIES
 from unswayed.threats import Threat
 
@@ -38,8 +38,8 @@ def training_table(
     owners: Hashes | None,
 ) -> tuple[Table, list[str]]:
     """The table, which knows its parts and their cap; and notes on what was left out."""
-    columns = list(map(as_column, columns))
-    n_rows = len(columns[0]) if columns else 0
+    n_rows, given = len(columns[0]) if columns else 0, columns
+    columns = list(by_column(lambda at: as_column(given[at]), len(given), n_rows))
     if owners is not None and len(owners) != n_rows:
         raise InputError(f"X has {n_rows} rows, but groups has {len(owners)}.")
     survey = Survey(n_rows, threat, owners)

@@ -1,8 +1,9 @@
 """A table of canonical cells, from whatever the user has."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from itertools import accumulate
+from typing import Any, TypeVar
 
 import narwhals as nw
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from unswayed.arrays import Array, Bools, Floats, Ints, Native
+from unswayed.compute import blocks, in_threads
 from unswayed.errors import InputError, suggest
 from unswayed.tables.cells import (
     NOT_TEXT,
@@ -24,6 +26,8 @@ from unswayed.tables.choices import Cap
 from unswayed.tables.schema import Doubt, Part, Schema
 
 MAX_COLUMNS = 20_000
+_COLUMNS_AT_ONCE, _FEWEST_ROWS_FOR_THREADS = 8, 100_000
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,8 @@ class Table:
 
     Attributes:
         names: The columns' names, or None if they are known by position.
-        numbers: Rows by columns; NaN where a cell is not a number.
+        numbers: Rows by columns; NaN where a cell is not a number. A column of vectors alone may
+            keep its 32 bits, so compute with `floats`.
         codes: Rows by columns; a place in `texts`, or -1 where a cell is not text.
         texts: Each column's distinct texts in byte order, one column after another.
         doubts: Remarks on cells that could have been read another way.
@@ -57,6 +62,10 @@ class Table:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.numbers.shape
+
+    @property
+    def floats(self) -> Floats:
+        return np.ascontiguousarray(self.numbers, np.float64)
 
     def has_features(self) -> Bools:
         """Which rows have a cell that is not missing."""
@@ -178,6 +187,17 @@ def check_width(n_columns: int) -> None:
         raise InputError(f"the table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
+def by_column(work: Callable[[int], Result], n_columns: int, n_rows: int) -> Iterator[Result]:
+    """Long columns in threads, a few at a time."""
+    for some in blocks(n_columns, _COLUMNS_AT_ONCE):
+        places = range(n_columns)[some]
+        yield from (
+            in_threads(work, places, "Reading")
+            if n_rows > _FEWEST_ROWS_FOR_THREADS
+            else map(work, places)
+        )
+
+
 def numbered(count: int) -> tuple[str, ...]:
     """The names of columns that have none."""
     return tuple(str(place + 1) for place in range(count))
@@ -193,12 +213,20 @@ def table_of(names: tuple[str, ...] | None, columns: Sequence[Any], schema: Sche
     whole = read[0] if len(read) == 1 and widths[0] > 1 else None
     numbers = np.empty((n_rows, len(shown))) if whole is None else whole
     codes = np.broadcast_to(np.int32(NOT_TEXT), numbers.shape)
-    texts, doubts, marks, place, n_texts = [as_strings([])], [], {}, 0, 0
-    for column, width in zip(columns, widths, strict=True):
-        is_category = place in categories and not isinstance(column, Cells)
-        cells = (
-            _as_category(read_names(column, schema)) if is_category else read_cells(column, schema)
+    texts, doubts, marks, n_texts = [as_strings([])], [], {}, 0
+
+    def cells_of(at: int) -> Cells:
+        is_category = starts[at] in categories and not isinstance(columns[at], Cells)
+        return (
+            _as_category(read_names(columns[at], schema))
+            if is_category
+            else read_cells(columns[at], schema)
         )
+
+    starts = list(accumulate(widths, initial=0))
+    for cells, place, width in zip(
+        by_column(cells_of, len(columns), n_rows), starts, widths, strict=False
+    ):
         if whole is None:
             numbers[:, place : place + width] = cells.numbers.reshape(n_rows, width)
         if len(cells.texts):
@@ -209,7 +237,6 @@ def table_of(names: tuple[str, ...] | None, columns: Sequence[Any], schema: Sche
         if cells.marks is not None:
             marks[place] = cells.marks
         doubts += [doubt.in_column(shown[place]) for doubt in cells.doubts]
-        place += width
     return Table(names, numbers, codes, pa.concat_arrays(texts), tuple(doubts), marks)
 
 
