@@ -73,7 +73,7 @@ def test_vectors_of_32_bits_are_the_same_numbers(run, features):
     vectors = (RNG.normal(size=(300, 9)) + 3 * LEVEL[:, None]).astype(np.float32)
     vectors[0, 0] = -0.0
     pl.DataFrame({"x": vectors, "label": LABEL}).write_parquet("t.parquet")
-    Path("s.toml").write_text(f"features = '{features}'")
+    Path("s.toml").write_text(f"features = '{features}'\nmethod = 'partitions'\nn_partitions = 20")
     run(f"classify t.parquet t.parquet {JOB} --settings s.toml --save m")
     model = CertifiedClassifier(3, settings="s.toml").fit(vectors.astype(float), LABEL)
     assert load("m").fingerprint_ == model.fingerprint_
@@ -117,6 +117,7 @@ def test_a_target_inside_an_object_is_not_a_feature(run):
         (LEVEL, LABEL, "words"),
         (LABEL, LATE.astype(int), "have words"),
         (LEVEL, LEVEL * 1000, "far outside"),
+        (1000 * (5 + LEVEL), 5 + LEVEL, "far outside"),
         (KINDS["weight"], LEVEL, "other units"),
         ([f"${v}" for v in LEVEL], [f"€{v}" for v in LEVEL], "other units"),
         (KINDS["vector"], [[v, v] for v in LEVEL.tolist()], "same length"),
@@ -247,3 +248,36 @@ def test_images_by_their_content(run):
     assert (pixels[5:, ..., 0] == [np.asarray(icon(a, 255 - a, "L")) for a in (0, 255)]).all()
     assert (skipped, n_others) == ([7], 1)
     assert (read_pictures(Path("p"), False, 1)[0][5] == 255).all()
+
+
+def test_one_record_cannot_hide_a_nested_target_or_contributor(run):
+    rows = zip(LEVEL.tolist(), LABEL.tolist(), strict=True)
+    lines = [json.dumps({"x": v, "o": {"y": y, "who": n}}) for n, (v, y) in enumerate(rows)]
+    Path("t.jsonl").write_text("\n".join([*lines, '{"x": 0, "o.y": "late", "o.who": 1}']))
+    summary = json.loads(
+        run("classify t.jsonl t.jsonl --target o.y --contributor o.who --budget 3 --json").out
+    )
+    assert summary["training_rows"] == 301
+    assert summary["certified_accuracy"] > 0.95
+
+
+def test_later_rows_are_not_unlike_earlier_ones():
+    X = pd.DataFrame(
+        {"x": LEVEL, "year": [2023.001, *[2023] * 299], "at": pd.Timestamp("2023-05-01")}
+    )
+    later = X.assign(year=2024, at=pd.Timestamp("2024-05-01"))
+    assert not CertifiedClassifier(3).fit(X, LABEL).certify(later).abstained.any()
+
+
+def test_an_audit_takes_vectors_and_a_class_named_na(run):
+    write(table(KINDS["vector"], np.where(LATE, "NA", "EU")).assign(w=KINDS["weight"]), "t.csv")
+    assert run("audit t.csv t.csv --target label --classes NA EU --out p.jsonl").status == 0
+    assert list(pd.read_json("p.jsonl", lines=True)) == ["w", "x[0]", "x[1]", "x[2]", "label"]
+
+
+def test_proofs_for_a_class_named_na(run):
+    write(table(LEVEL, np.where(LATE, "NA", "EU")), "t.csv")
+    assert run(f"prove t.csv t.csv {JOB}").refused("--labels")
+    assert run(f"prove t.csv t.csv {JOB} --labels NA,EU --proofs p.json").status == 0
+    assert set(pd.read_csv("out.csv", keep_default_na=False).prediction) >= {"NA", "EU"}
+    assert run("verify p.json t.csv --labels NA,EU").status == 0

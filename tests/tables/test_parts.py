@@ -4,6 +4,7 @@ from datetime import time, timedelta
 from itertools import product
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from unswayed.tables.amounts import read_amounts
@@ -25,6 +26,7 @@ AMOUNTS = {
         "1h 30m",
         "PT1H30M",
         "1.5 hours",
+        "01:30:00+01:00",
         time(1, 30),
     ],
     ("days", 16 * HOUR): ["4 pm", "4:00:00 P.M.", "16:00"],
@@ -39,6 +41,7 @@ AMOUNTS = {
     ("$", -1200): ["-$1,200", "($1,200)", "$-1.2k", "-1200 USD", "-1 200 $"],
     ("°c", 100): ["100°C", "212 °F"],
     ("bytes", 2e9): ["2 GB", "2000mb"],
+    ("days", 90.5 / 86_400): ["1:30.5", "90.5 s"],
     ("room", 3): ["3 rooms", "3 Room"],
 }
 
@@ -84,6 +87,10 @@ def test_spellings_of_one_vector():
         "[1, 2.5]",
         "[1.  2.5]",
         "{1,2.5}",
+        "(1, 2.5)",
+        "[[1, 2.5]]",
+        "array([1. , 2.5], dtype=float32)",
+        "(np.int8(1), np.float32(2.5))",
         "[np.float32(1), +25e-1]",
         (1, 2.5),
         np.array([[1, 2.5]]),
@@ -120,6 +127,7 @@ POOL = [
     "€3",
     "1:30",
     "2 cats",
+    "(1, 2)",
     b"x",
 ]
 
@@ -138,3 +146,12 @@ def test_no_change_within_the_cap_alters_how_another_row_is_read(threat):
         np.testing.assert_array_equal(alone.numbers, after.numbers[:1])
         checked += radius
     assert checked > 300
+
+
+def test_spellings_of_one_object():
+    cells = [{"v": 2}, '{"v": 2}', """{'v': np.float64(2), 'by': "O'Neil", 'w': nan}""", "{'v': 2}"]
+    assert read(cells).numbers.tolist() == [[2]] * 4
+
+
+def test_one_row_adds_no_field_to_a_struct():
+    assert read(pa.array([{"a": 1}] * 20 + [{"a": 1, "b": 2}])).names == ("x.a",)

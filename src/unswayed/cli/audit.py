@@ -1,8 +1,11 @@
 """`audit`."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from unswayed.arrays import Rows
 from unswayed.cli.inputs import read_both
@@ -21,6 +24,7 @@ from unswayed.files.samples import Sample
 from unswayed.files.writing import to_json, write_arrays, write_table
 from unswayed.report.exposure import show_audit
 from unswayed.report.terminal import noting, say, say_where, show_notes
+from unswayed.tables.cells import as_objects
 from unswayed.tables.rows import take_rows
 from unswayed.tables.targets import match_truth
 
@@ -72,16 +76,28 @@ def run(options: Options) -> int:
 
 
 def _cells(sample: Sample) -> Rows:
-    return Written.of(sample.as_written(), table=sample.X) if sample.sheet else sample.X
+    if sample.sheet is None:
+        return sample.X
+    table, written = sample.X, sample.as_written()
+
+    def part(place: int) -> Any:
+        codes = table.codes[:, place]
+        texts = as_objects(table.texts.take(pa.array(codes, mask=codes < 0)))
+        return pd.Series(np.where(codes < 0, table.numbers[:, place].astype(object), texts))
+
+    cells = {
+        name: written[name] if name in written else part(at) for at, name in enumerate(table.names)
+    }
+    return Written.of(pd.DataFrame(cells), table=table)
 
 
 def _save(poison: Poisoning, path: Path, training: Sample) -> None:
     if training.sheet is None:
         write_arrays(path, {"x": poison.X, "y": poison.y.tolist()})
     else:
-        write_table(
-            path, poison.X.to_dict("list") | {str(training.target): poison.y.tolist()}, private=True
-        )
+        own = poison.X.to_dict("list")
+        in_order = {name: own[name] for name in training.features if name in own} | own
+        write_table(path, in_order | {str(training.target): poison.y.tolist()}, private=True)
 
 
 def _report(path: Path, result: Audit, training: Sample, test: Sample, notes: list[str]) -> None:

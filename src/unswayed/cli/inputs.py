@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from unswayed.cli.options import Answers, Attack, Classify, Reading, Tune
+from unswayed.cli.options import Answers, Attack, Audit, Classify, Reading, Tune
 from unswayed.files.inputs import read_queries, read_training
 from unswayed.files.samples import FileOptions, Sample
 from unswayed.files.sheet import Dialect
@@ -32,7 +32,7 @@ def file_options(options: Reading, declared: dict[str, Any] | None = None) -> Fi
         Schema(**schema),
         "decimal" in schema,
         getattr(options, "budget", None) or 0,
-        isinstance(options, Answers | Attack | Tune),
+        isinstance(options, Answers | Attack | Audit | Tune),
     )
 
 

@@ -290,6 +290,7 @@ class Prove(Reading):
         Path | None, _about("for two features, draw what is certified: .png, .svg or .pdf", "FILE")
     ] = None
     json: Json = False
+    labels: Labels = None
 
 
 @dataclass
@@ -302,6 +303,8 @@ class Verify(Reading):
     runs = "verify:run"
     proofs: Annotated[Path, _about("the file that prove --proofs wrote")]
     train: Train
+    _: KW_ONLY
+    labels: Labels = None
 
 
 @dataclass

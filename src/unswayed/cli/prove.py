@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unswayed.arrays import Array
 from unswayed.cli.inputs import read_both
 from unswayed.cli.options import Prove
 from unswayed.errors import InputError, Note
@@ -20,6 +21,7 @@ from unswayed.reliable.proofs import Proofs, prove
 from unswayed.reliable.segments import Intervals, Stumps
 from unswayed.report.correct import show_correct, summarise_correct
 from unswayed.report.terminal import say, say_where, show_notes
+from unswayed.tables.label_doubts import refuse_doubtful_labels
 from unswayed.tables.targets import is_labelled, match_truth
 
 _HYPOTHESES: dict[str, Hypotheses] = {
@@ -37,7 +39,9 @@ def run(options: Prove) -> int:
         (options.plot, (".png", ".svg", ".pdf")),
     )
     training, queries = read_both(options, options.train, options.query)
-    y = training.target_labels()
+    if options.labels is None:
+        refuse_doubtful_labels(training.y, None, options.budget or 0)
+    y = training.target_labels(options.labels)
     if options.plot and (width := Points(training.X).width) != 2:
         raise InputError(f"--plot needs two features, not {width}; drop some with --ignore.")
     model = ReliableClassifier(
@@ -46,7 +50,7 @@ def run(options: Prove) -> int:
     with warnings.catch_warnings(action="ignore", category=Note):  # The summary has the verdict.
         model.fit(training.X, y)
     result = model.certify(queries.X)
-    _note_gaps(training, queries, model)
+    _note_gaps(training, y, queries, model)
 
     codes, labels = match_truth(y, model.classes_)
     truth = None
@@ -88,9 +92,9 @@ def run(options: Prove) -> int:
     return 0
 
 
-def _note_gaps(training: Sample, queries: Sample, model: ReliableClassifier) -> None:
+def _note_gaps(training: Sample, y: Array, queries: Sample, model: ReliableClassifier) -> None:
     read = Points(training.X)
-    if skipped := len(training.X) - int(read.complete[is_labelled(training.target_labels())].sum()):
+    if skipped := len(training.X) - int(read.complete[is_labelled(y)].sum()):
         training.notes.append(f"Skipped {skipped:,} training row(s) without a label or a number.")
     if gaps := int(np.isnan(read(queries.X)).any(axis=1).sum()):
         training.notes.append(f"{gaps:,} of the queries lack a number, and are not certified.")

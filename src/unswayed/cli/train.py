@@ -60,7 +60,8 @@ def run(options: Classify) -> int:
         y = training.y if classes else training.target_values()
         if not classes and np.isnan(y).all():
             raise InputError(
-                f"the target in {options.train} holds no numbers; for labels, use classify."
+                f"the target in {options.train} holds no numbers. Write it without units; "
+                "for labels, use classify."
             )
         numbered = not (dialect.header or dialect.columns)
         layout = replace(

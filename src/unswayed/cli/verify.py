@@ -31,7 +31,9 @@ def run(options: Verify) -> int:
     require_proofs(proofs)
     source = replace(file_options(options), target=options.target or proofs.get("target"))
     table = read_training(options.train, source, Threat())
-    reasons = verify(proofs, table.X, table.target_labels(), row_numbers=table.record_numbers())
+    reasons = verify(
+        proofs, table.X, table.target_labels(options.labels), row_numbers=table.record_numbers()
+    )
     for reason in reasons[:_MOST_REASONS]:
         say(f"Fails: {reason}.")
     if len(reasons) > _MOST_REASONS:

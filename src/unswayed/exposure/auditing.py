@@ -25,6 +25,7 @@ from unswayed.exposure.pair import Pair
 from unswayed.exposure.results import Audit, Clipping, Point, Poisoning
 from unswayed.exposure.table_encoding import TableEncoding
 from unswayed.exposure.written import Written
+from unswayed.tables.label_doubts import refuse_doubtful_labels
 from unswayed.tables.rows import count_rows, indexable, take_rows
 from unswayed.tables.targets import match_labels, match_truth, read_labels, tidy_key
 from unswayed.threats import Threat
@@ -73,7 +74,13 @@ def audit(
         Learner.of(loss, strength, model),
         *(rows if isinstance(rows, Written) else indexable(rows) for rows in (X, X_test)),
     )
-    codes, labels = read_labels(y, Threat(), key=tidy_key)
+    if classes is None:
+        refuse_doubtful_labels(y, None, 0, "Name the two classes to audit.")
+    # Such as NA, or 1.1 beside 1.10.
+    as_written = classes is not None and len(set(map(tidy_key, classes)) - {None}) < len(
+        set(classes)
+    )
+    codes, labels = read_labels(y, Threat(), key=tidy_key, closed=classes if as_written else None)
     test_codes, seen = match_truth(y_test, labels.values)
     strange = seen[len(labels.values) :].tolist()
     if (count_rows(X), count_rows(X_test)) != (len(codes), len(test_codes)):

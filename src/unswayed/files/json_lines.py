@@ -12,8 +12,8 @@ import numpy as np
 
 from unswayed.arrays import Ints
 from unswayed.errors import InputError
-from unswayed.files.access import format_of
 from unswayed.files.delimited import open_text
+from unswayed.files.keys import with_keys_as_columns
 from unswayed.files.sheet import Request, Sheet, header_names, in_blocks, missing_feature
 from unswayed.tables.cells import name_order, tidy_name
 from unswayed.tables.nested import value_of
@@ -73,7 +73,11 @@ def _sheet(
                 f"{path} is one nested object; it should have one record on each line."
             )
         declared = {tidy(name): name for name in (*request.required, request.contributor) if name}
-        authors = read_contributors(request.contributor and column(request.contributor))
+        authors = None
+        if who := request.contributor:
+            places = tuple(dict.fromkeys((who, who.split(".")[0])))
+            named = with_keys_as_columns(Sheet(places, list(map(column, places))), [who])
+            authors = read_contributors(named.columns[0])
         survey, rows = Survey(len(records), request.threat, authors), _rows_by_key(records)
         reason = "which keys are columns (declare them with --columns)"
         survey.wins([], reason)
@@ -102,8 +106,7 @@ def _rows_by_key(records: list[dict[str, Any]]) -> dict[str, Ints]:
 def _parse(path: Path, encoding: str) -> Iterator[object]:
     decoder = json.JSONDecoder(parse_int=_whole_number)
     with open_text(path, encoding) as text:
-        # Nothing is read twice unless the name asks for it, since a pipe cannot go back.
-        if format_of(path) == ".json" and text.read(_MOST_NESTING).lstrip().startswith("["):
+        if path.is_file() and text.read(_MOST_NESTING).lstrip().startswith("["):
             text.seek(0)
             try:
                 yield from decoder.decode(_pruned(text.read(), _MOST_NESTING + 1))
@@ -113,7 +116,7 @@ def _parse(path: Path, encoding: str) -> Iterator[object]:
                     raise InputError(
                         f"{path} is not valid JSON at line {error.lineno} ({error.msg})."
                     ) from None
-        if format_of(path) == ".json":
+        if path.is_file():  # A pipe cannot go back.
             text.seek(0)
         for number, line in enumerate(text, 1):
             try:

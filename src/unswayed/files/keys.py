@@ -14,15 +14,23 @@ def with_keys_as_columns(sheet: Sheet, wanted: Iterable[str | None]) -> Sheet:
     for name in filter(None, wanted):
         places = {tidy_name(own): place for place, own in enumerate(sheet.names)}
         root, *keys = name.split(".")
-        if tidy_name(name) in places or tidy_name(root) not in places:
+        if not keys or tidy_name(root) not in places:
             continue
         column = as_column(sheet.columns[place := places[tidy_name(root)]])
-        rest, values = list(as_objects(column)), [None] * len(column)
-        for row, cell in read_objects(column).items():
-            rest[row], values[row] = _taken_out(cell, keys)
-        if any(value is not None for value in values):
-            columns = [*sheet.columns[:place], rest, *sheet.columns[place + 1 :], values]
-            sheet = replace(sheet, names=(*sheet.names, name), columns=columns)
+        if not (objects := read_objects(column)):
+            continue
+        # Row by row, or one record with a key of the whole name would hide all the others.
+        names, columns, own = sheet.names, list(sheet.columns), places.get(tidy_name(name))
+        values = [None] * len(column) if own is None else list(as_objects(columns[own]))
+        columns[place] = rest = list(as_objects(column))
+        for row, cell in objects.items():
+            rest[row], value = _taken_out(cell, keys)
+            values[row] = values[row] if value is None else value
+        if own is not None:
+            columns[own] = values
+        elif any(value is not None for value in values):
+            names, columns = (*names, name), [*columns, values]
+        sheet = replace(sheet, names=names, columns=columns)
     return sheet
 
 

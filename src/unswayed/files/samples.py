@@ -1,6 +1,6 @@
 """What the user says about a file, and its contents as features, target and contributors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -99,9 +99,9 @@ class Sample:
         )
         return pd.DataFrame(dict(zip(self.features, columns, strict=True)))
 
-    def target_labels(self) -> Array:
-        """Each row's label in its commonest spelling, or None."""
-        codes, labels = read_labels(self.y, Threat(), key=tidy_key)
+    def target_labels(self, closed: Sequence[str] | None = None) -> Array:
+        """Each row's label in its commonest spelling, or as the `closed` list has it; or None."""
+        codes, labels = read_labels(self.y, Threat(), key=tidy_key, closed=closed)
         return np.append(labels.values.astype(object), np.array(None))[codes]
 
     def target_values(self) -> Floats:

@@ -158,9 +158,12 @@ def may_hold_more(column: pa.Array | Array) -> bool:
             return bool(kinds)
         column = as_strings({cell for cell in column if type(cell) is str})
     text = np.frombuffer(column.buffers()[2] or b"", np.uint8)
-    if not ((text > ord("9")).any() or (text == ord("$")).any() or (text == ord('"')).any()):
+    # Numbers, dates and their separators are all within these bytes.
+    if not len(text) or ord(")") < text.min() <= text.max() <= ord("9"):
         return False
-    return bool(matches(column, rf"{MAYBE_AMOUNT}|^\s*[\[{{]|^data:image/").any())
+    return bool(
+        matches(column, rf"{MAYBE_AMOUNT}|^\s*(?:[\[{{(]|tensor\(|array\(|data:image/)").any()
+    )
 
 
 def read_cells(values: Any, schema: Schema, *, dates: bool = True) -> Cells:

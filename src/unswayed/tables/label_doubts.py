@@ -17,7 +17,9 @@ _WRITTEN_LIST = re.compile(r"""\[(['"]).*\1\]""")
 _ANSWERS = {"Y", "N", "YES", "NO", "T", "F", "TRUE", "FALSE", "M"}
 
 
-def refuse_doubtful_labels(y: Any, contributors: Hashes | None, budget: int) -> None:
+def refuse_doubtful_labels(
+    y: Any, contributors: Hashes | None, budget: int, remedy: str = _REMEDY
+) -> None:
     column = one_column(y, "y")
     refuse_rounded(column, "the labels")
     spellings, spelling_of_row = distinct_labels(column, tidy=True)
@@ -49,7 +51,7 @@ def refuse_doubtful_labels(y: Any, contributors: Hashes | None, budget: int) -> 
         are_codes = all(word.isupper() for word in words) and not _ANSWERS.issuperset(words)
         if words and len(words) == len(honest) and (len(words) == 1 or are_codes):
             raise InputError(
-                f"'NA' could be a label beside {words[0]!r}, or a missing one. {_REMEDY}"
+                f"'NA' could be a label beside {words[0]!r}, or a missing one. {remedy}"
             )
     for (is_text, value), own in ways.items():
         written = [place for place in own if isinstance(spellings[place], str)]
@@ -66,4 +68,4 @@ def refuse_doubtful_labels(y: Any, contributors: Hashes | None, budget: int) -> 
                 > 1
             ):
                 first, second = sorted(forms)[:2]
-                raise InputError(f"{first!r} and {second!r} could be one label or two. {_REMEDY}")
+                raise InputError(f"{first!r} and {second!r} could be one label or two. {remedy}")

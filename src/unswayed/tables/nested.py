@@ -1,6 +1,8 @@
 """Cells that hold a list of numbers or an object, typed or written out. Each is read by itself."""
 
+import ast
 import json
+import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,9 +23,14 @@ from unswayed.tables.rows import without_negative_zeros
 #: A column as `as_column` gives it.
 Column = Any
 _NUMBER = r"(?:np\.\w+\()?[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|null|none|inf|infinity)\)?"
-_LIST = rf"(?i)^\s*[\[{{]\s*{_NUMBER}(?:(?:\s*,\s*|\s+){_NUMBER})*\s*,?\s*[\]}}]\s*$"
+_NUMBERS = rf"\s*{_NUMBER}(?:(?:\s*,\s*|\s+){_NUMBER})*\s*,?\s*"
+_CALL, _END_OF_CALL = r"(?:tensor|array)\(", r"(?:,\s*dtype=[\w.]+)?\)"
+_LIST = (
+    rf"(?i)^\s*(?:[\[{{]\[?{_NUMBERS}\]?[\]}}]|{_CALL}\[\[?{_NUMBERS}\]?\]{_END_OF_CALL}|"
+    rf"\({_NUMBER}(?:, {_NUMBER})+\))\s*$"
+)
 _CUT_LIST = r"^\s*\[[-+\d\s.,e]*\s\.\.\.[-+\d\s.,e]*\]\s*$"
-_MOST_BRACKETS = 100
+_MOST_BRACKETS, _LONGEST_PYTHON = 100, 100_000
 _LEAST_BYTES_OF_A_FILE = 33
 _CELLS_IN_A_BLOCK = 2**20
 _PLAIN_TYPES: frozenset[type] = frozenset(
@@ -83,20 +90,25 @@ def read_objects(column: Column) -> dict[int, dict[Any, Any]]:
     if (strings := strings_in(column)) is not None:
         rows = np.flatnonzero(matches(strings, r'^\s*\{\s*["\']'))
         for row, text in zip(rows.tolist(), strings.take(rows).to_pylist(), strict=True):
-            if text.count("{") + text.count("[") <= _MOST_BRACKETS:
-                with suppress(ValueError):
-                    found[row] = json.loads(text if '"' in text else _as_json(text))
+            if text.count("{") + text.count("[") + text.count("(") <= _MOST_BRACKETS:
+                found |= {row: cell} if isinstance(cell := _parsed(text), dict) else {}
     return found
 
 
 def rows_by_key(column: Column) -> tuple[Ints, dict[str, Any]]:
-    """The rows that hold an object, and those whose object has each key."""
+    """The rows that hold an object, and those that have a value for each key.
+
+    A struct's type has no say, since writers infer it from the cells.
+    """
     if is_struct(column):
-        rows = np.flatnonzero(column.is_valid())
-        return rows, {field.name: rows for field in column.type}
+        fields = zip(column.type, column.flatten(), strict=True)
+        filled = {field.name: np.flatnonzero(own.is_valid()) for field, own in fields}
+        return np.flatnonzero(column.is_valid()), {
+            key: own for key, own in filled.items() if len(own)
+        }
     objects, found = read_objects(column), defaultdict(list)
     for row, cell in objects.items():
-        for key in set(map(str, cell)):
+        for key in {str(key) for key, value in cell.items() if value is not None}:
             found[key].append(row)
     return np.array(list(objects), int), found
 
@@ -184,7 +196,8 @@ def _vector(cell: Any) -> Array | None:
 
 
 def _split(lists: pa.Array) -> pa.Array:
-    bare = pc.replace_substring(pc.ascii_trim(lists, " \t\r\n\f[]{},"), ",", " ")
+    bare = pc.replace_substring_regex(lists, rf"(?i){_CALL}|np\.\w+\(|{_END_OF_CALL}", "")
+    bare = pc.replace_substring(pc.ascii_trim(bare, " \t\r\n\f[]{},("), ",", " ")
     return pc.ascii_split_whitespace(bare)
 
 
@@ -204,21 +217,21 @@ def _values_of(lists: Any, wanted: Array) -> Array:
     if lists.type != pa.large_string():
         return np.asarray(lists.flatten().cast(pa.float64(), safe=False))
     words = pc.replace_substring_regex(lists, r"(?i)null|none", "nan")
-    words = pc.replace_substring_regex(words, r"(?i)np\.\w+\(|\)", "")
     return np.asarray(pc.ascii_ltrim(_split(words).flatten(), "+").cast(pa.float64()))
 
 
-def _as_json(text: str) -> str:
-    """From Python's way of printing a dict, which pandas writes to CSV."""
-    for python, own in (
-        ("'", '"'),
-        (": None", ": null"),
-        (": True", ": true"),
-        (": False", ": false"),
-        (": nan", ": null"),
-    ):
-        text = text.replace(python, own)
-    return text
+def _parsed(text: str) -> object:
+    """JSON, or Python's way of printing a dict, which pandas writes to CSV."""
+    with suppress(ValueError):
+        return json.loads(text)
+    plain = re.sub(
+        r"(?<=[ \[(])(?:np\.\w+(?=\()|(nan)(?=[,\])}]))",
+        lambda found: "None" * bool(found[1]),
+        text,
+    )
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
+        return ast.literal_eval(plain.strip()) if len(text) <= _LONGEST_PYTHON else None
+    return None
 
 
 def _is_binary(cell: bytes) -> bool:

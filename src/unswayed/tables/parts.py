@@ -94,7 +94,7 @@ class Survey:
         ]
         if lengths:
             return [Part(path, length=length) for length in lengths]
-        if 10 * (len(objects) + len(vectors.rows)) > self.n_rows:
+        if 10 * (len(objects) * bool(keys) + len(vectors.rows)) > self.n_rows:
             self.notes.append(
                 f"Read column {name!r} as text: no key, and no length of list, is in over "
                 f"{SHARE}% of its rows."

@@ -16,15 +16,16 @@ from unswayed.tables.cells import DATE, DECIMAL_COMMA, MISFIT, NOT_TEXT, THOUSAN
 from unswayed.tables.hashing import hash_texts
 from unswayed.tables.table import Table, numbered
 
-#: A number is far out if it is this many times the training range beyond that range.
-FAR = 20
+#: A number is far out if it is beyond the training range by `FAR` times that range, and by `LARGE`
+#: times the largest number. Added rows can only make both limits wider.
+FAR, LARGE = 20, 5
 #: A kind of cell is rare in a column if under one in this many has it.
 RARE = 20
 _MOST_TEXTS, _MOST_CATEGORIES, _FEWEST_TO_STOP = 1000, 50, 3
 _MARKS = (DATE, DECIMAL_COMMA, THOUSANDS_COMMA)
 _CAUSES = (
     "",
-    "numbers far outside those of the training rows; check their unit",
+    "numbers far outside those of the training rows; check their unit, or train without it",
     "numbers, where the training rows have words",
     "words, or other units or none, where the training rows have nothing like them",
     "plain numbers, where the training rows have dates; write them like 2024-01-31",
@@ -104,22 +105,24 @@ class Profile:
         return np.asarray(causes.any(axis=1)), f"column {name!r} has {cause}"
 
     @cached_property
-    def _limits(self) -> tuple[Floats, Floats, Array]:
-        """The numbers that each column takes, and the cause for one outside."""
+    def _limits(self) -> tuple[Floats, Floats, Floats, Array]:
+        """Each column's lowest, highest and least positive number, and the cause for one outside."""
         numbers, nonzero, texts = self.counts.T[:3]
         # A column that is nearly all zeros, such as a rare word's count, shows no range.
-        has_range = (self.high > self.low) & (RARE * nonzero > numbers)
+        has_range = RARE * nonzero > numbers
         with np.errstate(all="ignore"):
-            margin = np.where(has_range, FAR * (self.high - self.low), np.inf)
+            span, size = self.high - self.low, np.maximum(self.high, -self.low)
+            margin = np.where(has_range, np.maximum(FAR * span, LARGE * size), np.inf)
+            least = np.where(self.low > span, self.low / FAR, 0)
             margin[is_words := RARE * numbers < texts] = 0
             low, high = self.low - margin, self.high + margin
         none = is_words & (numbers == 0)
         causes = np.where(is_words, _NUMBERS, _FAR_OUT).astype(np.int8)
-        return np.where(none, np.inf, low), np.where(none, -np.inf, high), causes
+        return np.where(none, np.inf, low), np.where(none, -np.inf, high), least, causes
 
     def _causes(self, table: Table) -> Array:
-        low, high, outside = self._limits
-        causes: Array = ((table.numbers < low) | (table.numbers > high)) * outside
+        (low, high, least, outside), own = self._limits, table.numbers
+        causes: Array = ((own < low) | (own > high) | ((own < least) & (own > 0))) * outside
         numbers, _, texts, dates, decimals, thousands = self.counts.T
         for column in {*table.marks, *np.flatnonzero(dates).tolist()}:
             marks, own = table.marks.get(column, np.zeros(len(table), np.int8)), causes[:, column]
@@ -142,6 +145,6 @@ class Profile:
                 used, places = np.unique(table.codes[rows, column], return_inverse=True)
                 new = ~np.isin(hash_texts(table.texts.take(used)), known)
                 # A new category or two is usual. A whole new set is another way to spell them.
-                if is_rare or (new.all() and len(used) >= max(len(known) / 2, 2)):
+                if is_rare or (new.all() and len(used) >= 0.75 * len(known)):
                     causes[rows[new[places]], column] = _WORDS if is_rare else _RENAMED
         return causes
