@@ -79,6 +79,13 @@ def test_prose_of_many_lines_is_one_cell(run, labels, order):
     assert len(read("t.csv").X) == 36
 
 
+def test_a_petition_and_a_chain_of_replies_are_prose(run):
+    names = "".join(f"{n}. name, town {n % 25}\nsigned\n" for n in range(100))
+    replies = "Dear all,\nplease\nyes, do\nthanks\nno, wait\n" * 30
+    pd.DataFrame({"label": ["ham", "spam"], "text": [names, replies]}).to_csv("t.csv", index=False)
+    assert len(read("t.csv").X) == 2
+
+
 def test_a_cell_that_holds_records_is_read_once_that_is_declared(run):
     pd.DataFrame({"text": ["a,ham\nb,ham\nc", "d"], "label": "ham"}).to_csv("t.csv", index=False)
     assert run("classify t.csv t.csv --target label").refused("--quotes")

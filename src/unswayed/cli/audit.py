@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from unswayed.arrays import Rows
 from unswayed.cli.inputs import read_both
 from unswayed.cli.options import Audit as Options
 from unswayed.errors import InputError
@@ -75,7 +74,7 @@ def run(options: Options) -> int:
     return 0
 
 
-def _cells(sample: Sample) -> Rows:
+def _cells(sample: Sample) -> Any:
     if sample.sheet is None:
         return sample.X
     table, written = sample.X, sample.as_written()

@@ -59,7 +59,11 @@ class QuoteWatch:
         if width < 2 or not whole:
             return _PROSE
         # The attacker writes the two ends and can pad what lies between, so counts come first.
-        if len(whole) >= _MANY_LINES and any(map(_is_regular, zip(*whole, strict=False))):
+        # A chain of replies repeats its lines too, but among others that are no records.
+        counted: Sequence[Sequence[str]] = (
+            whole if len(whole) > _NEARLY_ALL * len(inner) else list(set(map(tuple, whole)))
+        )
+        if len(counted) >= _MANY_LINES and any(map(_is_regular, zip(*counted, strict=False))):
             return _SWALLOWED
         columns = zip(record, *filter(is_whole, self.recent), strict=False)
         seen = {(place, _form(cell)) for place, own in enumerate(columns) for cell in own}
@@ -85,7 +89,7 @@ def _form(cell: str) -> str:
 
 def _is_regular(cells: Sequence[str]) -> bool:
     """Whether nearly all are numbers, or repeats of a few values."""
-    commonest = Counter(filter(None, map(_form, cells))).most_common(len(cells) // 4)
+    commonest = Counter(filter(None, map(_form, cells))).most_common(max(len(cells) // 10, 5))
     return sum(count for _, count in commonest) > _NEARLY_ALL * len(cells)
 
 
