@@ -14,7 +14,10 @@ from PIL import Image, ImageDraw
 
 from unswayed import CertifiedClassifier, CertifiedRegressor, InputError, Schema, load, save
 from unswayed.errors import Note
+from unswayed.files.inputs import read_training
 from unswayed.files.pictures import read_pictures
+from unswayed.files.samples import FileOptions
+from unswayed.threats import Threat
 
 RNG = np.random.default_rng(0)
 LATE = np.arange(300) % 2 == 1
@@ -71,9 +74,9 @@ def test_every_container_gives_one_answer(run, kind):
 @pytest.mark.parametrize("features", ["table", "numbers", "logs"])
 def test_vectors_of_32_bits_are_the_same_numbers(run, features):
     vectors = (RNG.normal(size=(300, 9)) + 3 * LEVEL[:, None]).astype(np.float32)
-    vectors[0, 0] = -0.0
+    vectors[0, 0], method = -0.0, "method = 'neighbors'\nn_neighbors = 21"
     pl.DataFrame({"x": vectors, "label": LABEL}).write_parquet("t.parquet")
-    Path("s.toml").write_text(f"features = '{features}'\nmethod = 'partitions'\nn_partitions = 20")
+    Path("s.toml").write_text(f"features = '{features}'\n{method if features == 'logs' else ''}")
     run(f"classify t.parquet t.parquet {JOB} --settings s.toml --save m")
     model = CertifiedClassifier(3, settings="s.toml").fit(vectors.astype(float), LABEL)
     assert load("m").fingerprint_ == model.fingerprint_
@@ -223,7 +226,10 @@ def test_text_stays_text_in_a_workbook(run):
     header, *rows = openpyxl.load_workbook("out.xlsx").active.iter_rows(max_row=5)
     assert [cell.value for cell in header] == ["prediction", "radius", "abstained"]
     assert {tuple(cell.data_type for cell in row) for row in rows} == {("s", "n", "b")}
-    assert pd.read_excel("out.xlsx", engine="calamine", dtype=str).prediction[:4].tolist() == labels
+    assert (
+        read_training(Path("out.xlsx"), FileOptions("prediction"), Threat()).y[:4].tolist()
+        == labels
+    )
 
 
 def icon(ground, ink, mode="RGBA"):
