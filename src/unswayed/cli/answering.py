@@ -102,7 +102,9 @@ class Answering:
                 self.notes += [note for note in block.notes if note not in self.notes][:10]
         self.notes += self.queries.notes
         if isinstance(self.tally, NumberTally):
-            summary, reach = summarise_numbers(self.tally), self.tally.budget - 1
+            # With a larger share of the rows, a cap is not what leaves the ranges open.
+            reach = min(self.tally.budget - 1, self.model.n_units // 3)
+            summary = summarise_numbers(self.tally)
         else:
             summary, reach = (
                 summarise_classes(self.tally, self.options.budget),

@@ -97,7 +97,7 @@ def _pixels(path: Path, formats: list[str], edition: int) -> Array | None:
             with _ONE_AT_A_TIME if image.width * image.height > _LARGE else nullcontext():
                 ImageOps.exif_transpose(image, in_place=True)
                 pixels = _shrunk(image, "white", edition)
-                if edition > 1 and image.has_transparency_data:
+                if edition > 1 and _shows_its_ground(image):
                     # Light ink would vanish on white.
                     dark = _shrunk(image, "black", edition)
                     return (
@@ -110,6 +110,11 @@ def _pixels(path: Path, formats: list[str], edition: int) -> Array | None:
         raise
     except Exception:  # A broken file can raise almost anything, and must not stop the job.
         return None
+
+
+def _shows_its_ground(image: Image.Image) -> bool:
+    is_opaque = image.mode in ("RGBA", "LA") and image.getextrema()[-1] == (255, 255)
+    return image.has_transparency_data and not is_opaque
 
 
 def _shrunk(image: Image.Image, ground: str, edition: int) -> Array:
