@@ -218,6 +218,8 @@ def as_objects(values: Any) -> Array:
 
 def is_missing(value: object) -> bool:
     """Whether a Python value is one of the libraries' missing values."""
+    if type(value) in (str, int):
+        return False
     if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return True
     if isinstance(value, Decimal):

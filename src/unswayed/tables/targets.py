@@ -211,8 +211,13 @@ def match_labels(
 ) -> Ints:
     """Each label's place among the known ones, or -1. An exact match comes first."""
     exact = {exact_key(label): place for place, label in enumerate(known)}
-    alike = {key(label): place for place, label in enumerate(known) if key(label)}
-    places = [exact.get(exact_key(label), alike.get(key(label), NO_LABEL)) for label in labels]
+    places = [exact.get(exact_key(label), NO_LABEL) for label in labels]
+    if NO_LABEL in places:
+        alike: dict[LabelKey, int] = {
+            found: place for place, label in enumerate(known) if (found := key(label))
+        }
+        pairs = zip(labels, places, strict=True)
+        places = [alike.get(key(label), NO_LABEL) if place < 0 else place for label, place in pairs]
     return np.array(places, dtype=np.int32)
 
 
@@ -224,7 +229,8 @@ def match_truth(
     places = match_labels(spellings, known.tolist(), key)
     new = {key(label): label for label, place in zip(spellings, places, strict=True) if place < 0}
     labels = [*known.tolist(), *(label for found, label in new.items() if found)]
-    return match_labels(spellings, labels, key)[spelling_of_row], _label_array(labels)
+    places = match_labels(spellings, labels, key) if len(labels) > len(known) else places
+    return places[spelling_of_row], _label_array(labels)
 
 
 def read_values(y: Any, schema: Schema) -> Floats:
