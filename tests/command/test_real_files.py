@@ -287,3 +287,11 @@ def test_proofs_for_a_class_named_na(run):
     assert run(f"prove t.csv t.csv {JOB} --labels NA,EU --proofs p.json").status == 0
     assert set(pd.read_csv("out.csv", keep_default_na=False).prediction) >= {"NA", "EU"}
     assert run("verify p.json t.csv --labels NA,EU").status == 0
+
+
+def test_one_contributor_with_long_labels_stops_nothing():
+    X, who = np.append(LEVEL, np.zeros(400))[:, None], np.append(np.arange(300), np.full(400, -1))
+    y = np.append(LATE, np.full(400, 1e30))
+    assert CertifiedClassifier(3).fit(X, y, who).predict([[0.3], [0.7]]).tolist() == [0, 1]
+    with pytest.raises(InputError, match="floats"):
+        CertifiedClassifier(3).fit(X, y + 1e18, who)

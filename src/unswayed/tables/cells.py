@@ -345,14 +345,24 @@ def _fill_in_dates(tidied: pa.Array, numbers: Floats, order: str | None) -> str 
     return ambiguous
 
 
-def refuse_rounded(column: pa.Array | Array, what: str) -> None:
-    """Identifiers in a column of floats have lost their last digits, if they are long."""
+def refuse_rounded(column: pa.Array | Array, what: str, owners: Array | None = None) -> None:
+    """Identifiers in a column of floats have lost their last digits, if they are long.
+
+    With `owners`, it takes most of them, so that one cannot stop the job by writing most rows.
+    """
     is_float = (
         column.dtype.kind == "f"
         if isinstance(column, np.ndarray)
         else pa.types.is_floating(column.type)
     )
-    if is_float and 2 * (np.abs(np.asarray(column, np.float64)) > 2**53).sum() > len(column):
+    if not is_float:
+        return
+    is_long = np.abs(np.asarray(column, np.float64)) > 2**53
+    if owners is None:
+        n_long, count = int(is_long.sum()), len(is_long)
+    else:
+        n_long, count = len(np.unique(owners[is_long])), len(np.unique(owners))
+    if 2 * n_long > count:
         raise InputError(
             f"{what} are long numbers stored as floats, which merges them. Read them as text or "
             "whole numbers; in pandas, with dtype='Int64'."

@@ -21,7 +21,7 @@ def refuse_doubtful_labels(
     y: Any, contributors: Hashes | None, budget: int, remedy: str = _REMEDY
 ) -> None:
     column = one_column(y, "y")
-    refuse_rounded(column, "the labels")
+    refuse_rounded(column, "the labels", contributors)
     spellings, spelling_of_row = distinct_labels(column, tidy=True)
     counts = np.bincount(spelling_of_row, minlength=len(spellings))
 
